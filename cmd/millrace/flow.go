@@ -76,6 +76,9 @@ func (f *flowFlags) openWith(stockModules []*transform.Stock) (*workshop, error)
 	case f.stock == "sandbox" && !stock.Embedded:
 		return nil, errors.New(`--stock sandbox needs a binary from "make build"; this one holds no modules`)
 	}
+	if err := refuseMonitoring(f.properties()); err != nil {
+		return nil, err
+	}
 	if name, isSet := f.properties()["user.timezone"]; isSet {
 		zone, err := time.LoadLocation(name)
 		if err != nil {
