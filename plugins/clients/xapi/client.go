@@ -31,8 +31,13 @@ type Client struct {
 	fetched string
 }
 
-// Redirects are not followed, so that the credentials reach one host only.
-var web = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var web = http.Client{
+	// Redirects are not followed, so that the credentials reach one host only.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	// Each request has its own connection. Over HTTP/2 a stalled stream would otherwise be
+	// replaced by another on the same dead connection.
+	Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, DisableKeepAlives: true},
+}
 
 // StatusError is an answer other than success.
 type StatusError struct {

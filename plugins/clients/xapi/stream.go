@@ -22,9 +22,9 @@ const streamPath = "/2/tweets/search/stream" +
 // ErrDropped is the end of a connection that had worked.
 var ErrDropped = errors.New("the stream was dropped")
 
-// Stream connects, calls connected, and then take with each line that is not a heartbeat or an
-// error. A line is valid for the call. It ends with an error, or with nil when take says false.
-func (c *Client) Stream(ctx context.Context, stall time.Duration, connected func(), take func(line []byte) bool) error {
+// Stream connects, calls connected, and then take with each line that is not a heartbeat. A line
+// is valid for the call. It ends with ErrDropped, a failure to connect, or the error of take.
+func (c *Client) Stream(ctx context.Context, stall time.Duration, connected func(), take func(line []byte) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(stall, func() { cancel(fmt.Errorf("it has stalled: nothing came for %v", stall)) })
@@ -42,12 +42,10 @@ func (c *Client) Stream(ctx context.Context, stall time.Duration, connected func
 	for lines.Scan() {
 		// Waiting for the channels is not a stall.
 		watchdog.Stop()
-		line := bytes.TrimSpace(lines.Bytes())
-		if notice, isNotice := noticeIn(line); isNotice {
-			return fmt.Errorf("%w: %s", ErrDropped, c.quote(notice))
-		}
-		if len(line) > 0 && !take(line) {
-			return nil
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			if err := take(line); err != nil {
+				return err
+			}
 		}
 		watchdog.Reset(stall)
 	}
@@ -57,14 +55,14 @@ func (c *Client) Stream(ctx context.Context, stall time.Duration, connected func
 // wholeLines never takes what a drop has cut off for a line.
 func wholeLines(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }
 
-// noticeIn finds what X says before it disconnects. A post may have errors too, about its expansions.
-func noticeIn(line []byte) (_ problem, isNotice bool) {
-	var message struct {
-		problem
-		Data json.RawMessage
+// Farewell returns ErrDropped with X's words if the line is what X says before it disconnects.
+// Ask it only of a line that holds no post, since a post may have errors too, about its expansions.
+func (c *Client) Farewell(line []byte) error {
+	var notice problem
+	if json.Unmarshal(line, &notice) != nil || notice.String() == "" {
+		return nil
 	}
-	isNotice = json.Unmarshal(line, &message) == nil && message.Data == nil && message.String() != ""
-	return message.problem, isNotice
+	return fmt.Errorf("%w: %s", ErrDropped, c.quote(notice))
 }
 
 // Backoff gives the pauses that X asks for. The zero value is ready for use.

@@ -1,8 +1,13 @@
 package xapi
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -40,5 +45,31 @@ func TestPausesAreThoseThatXAsksFor(t *testing.T) {
 		if backoff.After(ErrDropped, now); backoff.After(err, now) != pauses[0] {
 			t.Errorf("%s: a connection that worked does not reset the pause", want)
 		}
+	}
+}
+
+func TestAStalledConnectionIsNotUsedAgain(t *testing.T) {
+	// It speaks HTTP/2 to a client that offers it.
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.RemoteAddr+"\r\n")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	server.EnableHTTP2, server.TLS = true, &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	trusting := &tls.Config{RootCAs: x509.NewCertPool()}
+	trusting.RootCAs.AddCert(server.Certificate())
+	web.Transport.(*http.Transport).TLSClientConfig = trusting
+
+	client, addresses := Client{BaseURL: server.URL, Token: "token"}, []string(nil)
+	for deadline := time.Now().Add(time.Minute); len(addresses) < 2 && time.Now().Before(deadline); {
+		_ = client.Stream(t.Context(), 200*time.Millisecond, func() {}, func(line []byte) error {
+			addresses = append(addresses, string(line))
+			return nil
+		})
+	}
+	if len(addresses) < 2 || addresses[0] == addresses[1] {
+		t.Errorf("the streams came from %q", addresses)
 	}
 }

@@ -80,12 +80,15 @@ func (p *post) doc() map[string]any {
 		author = p.Includes.Users[i]
 	}
 	doc := map[string]any{
-		"id": p.Data.ID, "text": p.Data.Text, "created_at": p.Data.CreatedAt.UTC().Format(time.RFC3339),
+		"id": p.Data.ID, "text": p.Data.Text, "created_at": nil,
 		"retweet_count": p.Data.Metrics.Reposts, "retweeted": p.referenced("retweeted") != "",
 		"in_reply_to_user_id": numberOf(p.Data.RepliesTo), "in_reply_to_status_id": numberOf(p.referenced("replied_to")),
 		"user_name": author.Name, "user_screen_name": author.Username, "user_location": author.Location, "user_description": author.Description,
 		"user_friends_count": author.Metrics.Friends, "user_statuses_count": author.Metrics.Posts, "user_followers_count": author.Metrics.Followers,
 		"source": nil, "media_url_https": nil, "expanded_url": nil,
+	}
+	if !p.Data.CreatedAt.IsZero() {
+		doc["created_at"] = p.Data.CreatedAt.UTC().Format(time.RFC3339)
 	}
 	if media := p.Includes.Media; len(media) > 0 && media[0].URL != "" {
 		doc["media_url_https"] = media[0].URL

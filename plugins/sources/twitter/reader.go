@@ -17,6 +17,8 @@ import (
 
 const activity = "reading X's stream"
 
+var errEnough = errors.New("maxPosts have been read")
+
 // reader stays connected, and passes on the posts that match the source's rules.
 type reader struct {
 	client   xapi.Client
@@ -47,7 +49,7 @@ func (r *reader) run(ctx context.Context, posts chan<- *post) {
 		switch {
 		case ctx.Err() != nil:
 			return
-		case err == nil:
+		case errors.Is(err, errEnough):
 			r.setup.Log.Info("disconnected, having read maxPosts", "posts", r.read)
 			return
 		case errors.Is(err, xapi.ErrDropped):
@@ -76,20 +78,30 @@ func (r *reader) connect(ctx context.Context, posts chan<- *post) (err error) {
 		r.setup.Health.Report(activity, nil)
 		r.setup.Log.Info("connected", "rules", len(r.rules), "tag", r.tag)
 	}
-	return r.client.Stream(ctx, r.stall, connected, func(line []byte) bool {
-		p := &post{line: bytes.Clone(line)}
-		switch err := json.Unmarshal(line, p); {
-		case err != nil:
-			r.reject(ctx, line, err)
-		case slices.ContainsFunc(p.Rules, func(rule xapi.Rule) bool { return slices.Contains(r.ruleIDs, rule.ID) }):
-			posts <- p
-		default:
-			r.setup.Counters.Get("of_other_rules").Add(1)
+	return r.client.Stream(ctx, r.stall, connected, func(line []byte) error { return r.take(ctx, line, posts) })
+}
+
+func (r *reader) take(ctx context.Context, line []byte, posts chan<- *post) error {
+	p := new(post)
+	switch err := json.Unmarshal(line, p); {
+	case err != nil:
+		r.reject(ctx, line, err)
+	case p.Data.ID == "":
+		if farewell := r.client.Farewell(line); farewell != nil {
+			return farewell
 		}
-		// Others' matches are billed too.
-		r.read++
-		return r.read != r.maxPosts
-	})
+		r.reject(ctx, line, errors.New("it has no data.id"))
+	case slices.ContainsFunc(p.Rules, func(rule xapi.Rule) bool { return slices.Contains(r.ruleIDs, rule.ID) }):
+		p.line = bytes.Clone(line)
+		posts <- p
+	default:
+		r.setup.Counters.Get("of_other_rules").Add(1)
+	}
+	// Others' matches are billed too.
+	if r.read++; r.read == r.maxPosts {
+		return errEnough
+	}
+	return nil
 }
 
 func (r *reader) reject(ctx context.Context, line []byte, reason error) {

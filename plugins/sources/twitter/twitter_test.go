@@ -195,16 +195,26 @@ func TestRefusalsNameTheirCauseAndNoSecret(t *testing.T) {
 
 func TestALineThatIsNoPostIsADeadLetter(t *testing.T) {
 	r := newRig(t)
-	rejected := make(chan string, 1)
+	rejected := make(chan string, 3)
 	r.setup.Reject = func(_ context.Context, batch *event.Batch, _ []component.Refusal) error {
 		rejected <- string(batch.At(0).Body())
 		return nil
 	}
 	r.start(Declaration, nil)
 	stream := r.connection(1)
-	stream.Send("{\"data\":\r\n", stream.Post(1, "next"))
-	if r.Await(t, 1); <-rejected != `{"data":` {
-		t.Error("the letter is not the line")
+	partial := strings.Replace(stream.Post(1, "next"), "{", `{"errors":[{"title":"Not Found Error"}],`, 1)
+	stream.Send("{\"data\":\r\n", "{\"news\":1}\r\n", partial)
+	if got := r.Await(t, 1); got[0] != lines(partial) {
+		t.Errorf("got %q, want the post that has errors about its expansions", got)
+	}
+	if len(rejected) != 2 || <-rejected != `{"data":` || <-rejected != `{"news":1}` {
+		t.Error("the letters are not the two lines")
+	}
+}
+
+func TestADocWithoutATimeHasNone(t *testing.T) {
+	if got := new(post).doc()["created_at"]; got != nil {
+		t.Errorf("got %v", got)
 	}
 }
 
