@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/core/event"
+	"github.com/millrace/millrace/plugins/clients/listener"
 	"github.com/millrace/millrace/plugins/formats/avrodata"
 )
 
@@ -30,7 +31,7 @@ type ServerOptions struct {
 	TLS     *tls.Config
 	Deflate bool
 	Limits
-	// Timeout is how long a peer may take over a TLS handshake, or pause within a call.
+	// Timeout is how long a peer may take over a TLS handshake, or fall behind within a call.
 	Timeout time.Duration
 }
 
@@ -56,17 +57,21 @@ type call struct {
 	hasEvents bool
 }
 
-// paced is a connection whose reads time out while the peer owes the rest of something.
+// paced is a connection whose reads time out while the peer owes the rest of a call.
 type paced struct {
 	net.Conn
-	timeout time.Duration
+	isTimed bool
+	pace    listener.Pace
 }
 
 func (c *paced) Read(p []byte) (int, error) {
-	if c.timeout > 0 {
-		_ = c.SetReadDeadline(time.Now().Add(c.timeout)) // On a closed connection the read fails too.
+	if !c.isTimed {
+		return c.Conn.Read(p)
 	}
-	return c.Conn.Read(p)
+	_ = c.SetReadDeadline(c.pace.Deadline(time.Now())) // On a closed connection the read fails too.
+	n, err := c.Conn.Read(p)
+	c.pace.Took(n, time.Now())
+	return n, err
 }
 
 // NewResponder returns a Responder that keeps the events that it holds within room.
@@ -82,10 +87,10 @@ func (r *Responder) Await() error {
 			return err
 		}
 	}
-	r.socket.timeout = 0
+	r.socket.isTimed = false
 	_ = r.socket.SetReadDeadline(time.Time{}) // On a closed connection the read fails too.
 	_, err := r.reader.source.Peek(1)
-	r.socket.timeout = r.options.Timeout
+	r.socket.isTimed, r.socket.pace = r.options.Timeout > 0, listener.NewPace(r.options.Timeout)
 	if hasLeft(err) {
 		return io.EOF
 	}

@@ -35,7 +35,7 @@ type config struct {
 	Compression string        `key:"compression-type" default:"none" choices:"none,deflate" help:"It must be the same at the senders."`
 	Filter      bool          `key:"ipFilter" help:"Apply ipFilterRules."`
 	FilterRules string        `key:"ipFilterRules" help:"Rules such as allow:ip:10.*,deny:ip:* or allow:name:localhost, separated by commas. The first that matches decides; if none does, the peer is allowed."`
-	Timeout     time.Duration `key:"request-timeout" default:"60000" min:"1" unit:"ms" help:"How long a peer may take over a TLS handshake, or pause within a call."`
+	Timeout     time.Duration `key:"request-timeout" default:"60000" min:"1" unit:"ms" help:"How long a peer may take over a TLS handshake, or pause within a call, or fall behind 1 KiB a second in one."`
 	KeepAlive   time.Duration `key:"keep-alive" default:"3" min:"1" unit:"s" help:"How long a call may wait for full channels before further calls from its host are answered FAILED."`
 	listener.Limits
 	tlsconfig.Server

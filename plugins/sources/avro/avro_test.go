@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/component/componenttest"
@@ -148,6 +149,31 @@ func TestOnlyAPauseWithinACallTimesOut(t *testing.T) {
 		t.Errorf("got %q, %v, %v", answer, err, readErr)
 	}
 	f.expect(<-send(t.Context(), idle, "late"), "")
+}
+
+func TestAPeerThatTricklesLosesItsShareOfTheBuffers(t *testing.T) {
+	f := start(t, settings.Values{"request-timeout": "700", "maxBufferedBytes": "30000"})
+	conn, err := net.Dial("tcp", f.dialer.Address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	const flumeHash = "\x86\xaa\xda\xe2\xc4\x54\x74\xc0\xfe\x93\xff\xd0\xf2\x35\x0a\x65"
+	// A frame of one buffer of 20 KiB, with a handshake and the start of an event of 16 KiB.
+	_, err = io.WriteString(conn, "\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x50\x00"+flumeHash+"\x00"+flumeHash+"\x00\x00\x0cappend\x00\x80\x80\x02"+strings.Repeat("x", 10000))
+	f.expect(err, "")
+	go func() {
+		for range time.Tick(50 * time.Millisecond) {
+			if _, err := io.WriteString(conn, "x"); err != nil {
+				return
+			}
+		}
+	}()
+	f.expect(conn.SetReadDeadline(time.Now().Add(time.Minute)), "")
+	if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), "(request-timeout), or fell that far behind") {
+		t.Fatalf("got %q", answer)
+	}
+	f.expect(<-send(t.Context(), f.connect(), strings.Repeat("x", 10000)), "")
 }
 
 func TestAStopClosesIdleConnectionsUnderEveryLayer(t *testing.T) {

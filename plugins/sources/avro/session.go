@@ -3,7 +3,6 @@ package avro
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/netip"
@@ -73,7 +72,7 @@ func (s *session) relay(ctx context.Context) bool {
 	case errors.Is(problem, os.ErrDeadlineExceeded) && ctx.Err() != nil:
 		reason = "the agent is stopping; send the call again"
 	case errors.Is(problem, os.ErrDeadlineExceeded):
-		reason = fmt.Sprintf("the call paused for %d ms (request-timeout)", s.config.Timeout.Milliseconds())
+		reason = "the call " + listener.TooSlow(s.config.Timeout, "request-timeout")
 	}
 	s.report("calls_refused", "refused a call", reason)
 	_ = s.calls.Refuse(reason) // A peer that has gone needs no reason.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -152,6 +153,19 @@ func TestWaitingForTheChannelsIsNoTimeOut(t *testing.T) {
 	unblock()
 	f.expect(waiting, 200, "")
 	f.expectEvents(events{{Body: "a"}})
+}
+
+func TestALargeBodyThatTricklesIsRefused(t *testing.T) {
+	f := start(t, settings.Values{"handler": "blob", "ServerConnector.idleTimeout": "400"})
+	conn := f.begin("POST /", fmt.Sprint("Content-Length: ", unpacedSize+1000), strings.Repeat("x", unpacedSize))
+	go func() {
+		for range time.Tick(50 * time.Millisecond) {
+			if _, err := io.WriteString(conn, "x"); err != nil {
+				return
+			}
+		}
+	}()
+	f.expect(conn, 408, "fell that far behind")
 }
 
 func TestABusySourceAsksForARetry(t *testing.T) {

@@ -16,6 +16,10 @@ import (
 // answerTimeout keeps a peer that does not read its answers from holding up a stop.
 const answerTimeout = 5 * time.Second
 
+// unpacedSize is how much of a body may come at any pace. The default number of connections
+// can hold a quarter of the default buffers that way.
+const unpacedSize = 16 << 10
+
 // handler turns a request into events.
 type handler interface {
 	events(r *request, batch *event.Batch) error
@@ -35,12 +39,13 @@ type request struct {
 	config  *config
 	control *http.ResponseController
 	share   *listener.Share
+	pace    listener.Pace
 	drained bool
 }
 
 func (s *source) serve(w http.ResponseWriter, r *http.Request, intake component.Intake) {
 	control := http.NewResponseController(w)
-	incoming := &request{Request: r, config: s.config, control: control, share: s.budget.Share()}
+	incoming := &request{Request: r, config: s.config, control: control, share: s.budget.Share(), pace: listener.NewPace(s.config.IdleTimeout)}
 	defer incoming.share.Release()
 	// The server writes "100 Continue" and reads what is left of a refused body.
 	// A deadline cannot be set on a closed connection, where none is needed.
@@ -91,10 +96,10 @@ func (s *source) takeIn(r *request, intake component.Intake) error {
 	return nil
 }
 
-// awaitPeer gives the peer another idle time-out to send more.
+// awaitPeer gives the peer what is left of its time-out to send more.
 func (r *request) awaitPeer() {
-	if timeout := r.config.IdleTimeout; timeout > 0 {
-		_ = r.control.SetReadDeadline(time.Now().Add(timeout)) // On a closed connection the read fails too.
+	if r.config.IdleTimeout > 0 {
+		_ = r.control.SetReadDeadline(r.pace.Deadline(time.Now())) // On a closed connection the read fails too.
 	}
 }
 
@@ -135,7 +140,9 @@ func (r *request) body(limit int64, tooLarge string) ([]byte, error) {
 		}
 		r.awaitPeer()
 		n, err := r.Body.Read(body[len(body):cap(body)])
-		body = body[:len(body)+n]
+		if body = body[:len(body)+n]; len(body) > unpacedSize {
+			r.pace.Took(n, time.Now())
+		}
 		switch {
 		case int64(len(body)) > limit:
 			return nil, &refusal{http.StatusRequestEntityTooLarge, tooLarge}
@@ -143,8 +150,8 @@ func (r *request) body(limit int64, tooLarge string) ([]byte, error) {
 			r.drained = true
 			return body, r.control.SetReadDeadline(time.Time{})
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, &refusal{http.StatusRequestTimeout, fmt.Sprintf(
-				"the body paused for %d ms (ServerConnector.idleTimeout), or the agent is stopping; send the request again", r.config.IdleTimeout.Milliseconds())}
+			return nil, &refusal{http.StatusRequestTimeout,
+				"the body " + listener.TooSlow(r.config.IdleTimeout, "ServerConnector.idleTimeout") + ", or the agent is stopping; send the request again"}
 		case err != nil:
 			return nil, fmt.Errorf("reading the body: %w", err)
 		}
