@@ -36,7 +36,15 @@ func avroClientCommand() *cobra.Command {
 		Short: "Send lines to an avro source",
 		Long:  "Sends each line of a file, of a folder's files or of the standard input to an avro source, as one event.",
 		Args:  noArguments,
-		RunE:  func(command *cobra.Command, _ []string) error { return f.run(command.Context()) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			// With -F "$UNSET" a script would send its empty input, and believe the file delivered.
+			for _, name := range []string{"filename", "dirname", "headerFile"} {
+				if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
+					return fmt.Errorf("--%s is empty; give a path, or leave the flag out", name)
+				}
+			}
+			return f.run(command.Context())
+		},
 	}
 	flags := command.Flags()
 	flags.StringVarP(&f.host, "host", "H", "", "the `host` of the avro source")

@@ -22,7 +22,7 @@ import (
 
 // rpcProps are the keys of Flume's RPC client that the avro sink lacks.
 type rpcProps struct {
-	Type      string            `key:"client.type" default:"default" choices:"default,default_failover,default_loadbalance"`
+	Type      clientType        `key:"client.type" default:"default"`
 	Hosts     []string          `key:"hosts" required:"true"`
 	Addresses map[string]string `key:"hosts.*"`
 	Selector  string            `key:"host-selector" default:"round_robin" choices:"round_robin,random"`
@@ -30,6 +30,19 @@ type rpcProps struct {
 	MaxAttempts settings.NoEffect `key:"max-attempts" help:"Each host is tried once for a batch."`
 	Backoff     settings.NoEffect `key:"backoff" help:"A host that has failed is tried again only when all others have failed."`
 	MaxBackoff  settings.NoEffect `key:"maxBackoff" help:"A host that has failed is tried again only when all others have failed."`
+}
+
+// clientType is a setting that names one of Flume's RPC clients.
+type clientType string
+
+func (clientType) Choices() []settings.Choice {
+	const flume = "org.apache.flume.api."
+	return []settings.Choice{
+		{Name: "default", Aliases: []string{flume + "NettyAvroRpcClient"}},
+		{Name: "default_failover", Aliases: []string{flume + "FailoverRpcClient"}},
+		{Name: "default_loadbalance", Aliases: []string{flume + "LoadBalancingRpcClient"}},
+		{Name: "thrift", Aliases: []string{flume + "ThriftRpcClient"}, Refusal: "Thrift is not spoken; send to an avro source, with client.type = default"},
+	}
 }
 
 // rpcHosts sends each batch to one of several avro sinks.

@@ -18,3 +18,13 @@ func TestGangliaAndMonitorsOfOnesOwnAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAvroClientRefusesThriftAndEmptyPaths(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("rpc.properties", "client.type = thrift\nhosts = h1\nhosts.h1 = "+loopback+":@PORT@\n")
+	w.expect(2, "avro-client -P rpc.properties", "Thrift is not spoken")
+	for _, flag := range []string{"--filename", "--dirname", "--headerFile"} {
+		w.expect(2, "avro-client -H "+loopback+" -p @PORT@ "+flag+"=", flag+" is empty")
+	}
+}
