@@ -164,9 +164,11 @@ func (f *agentFlags) attend(w *workshop, running *agent.Agent, stateDir string, 
 	w.runtime.YieldToFlows()
 	// Loading modules leaves far more garbage than running ever does.
 	debug.FreeOSMemory()
+	w.notifyReady()
 	for unfinished := false; ; {
 		select {
 		case <-signals.stop.Done():
+			w.notifyStopping()
 			return running.Stop(signals.hurry)
 		case <-signals.reload:
 		case <-polls:
@@ -174,6 +176,7 @@ func (f *agentFlags) attend(w *workshop, running *agent.Agent, stateDir string, 
 				continue
 			}
 		}
+		w.notifyReloading()
 		before := w.report
 		model := w.model()
 		unfinished = running.Reload(signals.stop, model, w.report, w.watched)
@@ -181,6 +184,7 @@ func (f *agentFlags) attend(w *workshop, running *agent.Agent, stateDir string, 
 			w.fetcher.Accept()
 		}
 		w.logRemarks(before)
+		w.notifyReady()
 	}
 }
 
