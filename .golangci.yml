@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, chaos]
+  build-tags: [integration, chaos, packages]
 
 linters:
   default: standard

@@ -6,7 +6,7 @@ export CGO_ENABLED = 0
 # Property tests give the same result in every run. To look for more: make test RAPID_SEED=0
 export RAPID_SEED ?= 1
 
-.PHONY: build stock install demo demo-tiers test race chaos lint integration docs clean
+.PHONY: build stock install dist test-packages demo demo-tiers test race chaos lint integration docs clean
 
 build: stock
 	go build -trimpath -tags stockwasm -ldflags '-s -w -X main.version=$(VERSION)' -o '$(BIN)' ./cmd/millrace
@@ -26,6 +26,23 @@ stock:
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 '$(BIN)' '$(DESTDIR)$(PREFIX)/bin/millrace'
+
+# For fewer: make dist TARGETS=linux/amd64
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST    ?= bin/dist
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || date +%s)
+# nfpm is a program of its own, which keeps its many libraries out of go.mod.
+NFPM_VERSION = v2.48.0
+NFPM = .cache/nfpm-$(NFPM_VERSION)/nfpm
+dist: stock $(NFPM)
+	go run ./cmd/dist -version '$(VERSION)' -date '$(SOURCE_DATE_EPOCH)' -nfpm '$(NFPM)' -out '$(DIST)' $(TARGETS)
+
+$(NFPM):
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+
+# It needs root, and installs the packages only in a throwaway copy of the machine.
+test-packages:
+	go test -tags packages -count=1 -timeout 30m -v -run '^TestPackages$$' ./cmd/millrace/e2e
 
 demo: build
 	go run ./cmd/demo '$(BIN)'
@@ -53,7 +70,7 @@ chaos:
 	go test -tags chaos -count=1 -timeout 0 -v -run TestChaos ./cmd/millrace/e2e -kills $(KILLS) -seed $(SEED)
 
 lint: stock
-	go vet -tags integration,chaos,stockwasm ./...
+	go vet -tags integration,chaos,packages,stockwasm ./...
 	GOOS=darwin go vet ./cmd/millrace
 	GOOS=windows go vet ./cmd/millrace
 	golangci-lint run ./...
