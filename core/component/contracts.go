@@ -13,6 +13,7 @@ import (
 	"context"
 
 	"github.com/millrace/millrace/core/event"
+	"github.com/millrace/millrace/core/status"
 )
 
 // Source takes events in.
@@ -91,6 +92,12 @@ type Channel interface {
 
 	// Close keeps for the next run all undelivered events that no source can read again.
 	Close() error
+}
+
+// Gauged is a channel that can tell what it holds.
+type Gauged interface {
+	// Backlog answers at once, without the network, from any goroutine and also after Close.
+	Backlog() status.Backlog
 }
 
 // Secluded is a channel of a Shared type whose settings may keep other agents out.
