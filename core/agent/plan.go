@@ -60,10 +60,12 @@ type part[T any] struct {
 	setup     *component.Setup
 	// build makes another like it.
 	build func() (T, error)
+	// embedded are the transforms that a sink runs itself.
+	embedded []*transform.Runner
 }
 
 func (p *part[T]) sameAs(other *part[T]) bool {
-	return p.info.Name == other.info.Name && maps.Equal(p.values, other.values)
+	return p.info.Name == other.info.Name && maps.Equal(p.values, other.values) && slices.EqualFunc(p.embedded, other.embedded, (*transform.Runner).SameAs)
 }
 
 // sourcePlan is a source with what its events pass through.
@@ -83,6 +85,8 @@ type sinkPlan struct {
 	channel string
 	// group is nil for a sink that is in none.
 	group *route.Group
+	// started says that the running agent has taken it over.
+	started bool
 }
 
 // Build makes every component, notes in watched the files that transforms are made
@@ -99,15 +103,15 @@ func (s *shared) plan(model *config.Agent, watched *watch.Files, running map[str
 	p := &Plan{shared: s, model: model}
 	model.Own.Resolve(nil, config.Lenient)
 	groups := route.NewGroups(model)
+	load := s.Transforms.Begin(watched)
 	for _, section := range model.Channels {
-		p.channels = append(p.channels, build(s, "channel", section, s.Registry.Channels))
+		p.channels = append(p.channels, build(s, "channel", section, s.Registry.Channels, nil))
 	}
 	for _, declared := range model.Sinks {
-		p.sinks = append(p.sinks, &sinkPlan{build(s, "sink", declared.Section, s.Registry.Sinks), declared.Channel, groups[declared.Name]})
+		p.sinks = append(p.sinks, &sinkPlan{part: build(s, "sink", declared.Section, s.Registry.Sinks, load), channel: declared.Channel, group: groups[declared.Name]})
 	}
-	load := s.Transforms.Begin(watched)
 	for _, declared := range model.Sources {
-		source := &sourcePlan{part: build(s, "source", declared.Section, s.Registry.Sources), channels: declared.Channels}
+		source := &sourcePlan{part: build(s, "source", declared.Section, s.Registry.Sources, nil), channels: declared.Channels}
 		var interceptors []transform.Interceptor
 		for _, section := range declared.Interceptors {
 			setup := s.newSetup("interceptor", s.Transforms.NameOf(section.Type), section)
@@ -131,10 +135,16 @@ func (p *Plan) Close() {
 			source.chain = nil
 		}
 	}
+	for _, sink := range p.sinks {
+		if !sink.started {
+			sink.freeEmbedded()
+		}
+	}
 	p.Transforms.Sweep()
 }
 
-func build[T any](s *shared, kind string, section *config.Section, types []component.Declaration[T]) *part[T] {
+// build lets the component embed transforms if load is not nil.
+func build[T any](s *shared, kind string, section *config.Section, types []component.Declaration[T], load *transform.Load) *part[T] {
 	built := &part[T]{section: section}
 	var known []component.Info
 	for _, declaration := range types {
@@ -154,6 +164,11 @@ func build[T any](s *shared, kind string, section *config.Section, types []compo
 	built.info = known[index]
 	built.setup = s.newSetup(kind, built.info.Name, section)
 	built.build = func() (T, error) { return types[index].Build(built.values, built.setup) }
+	if load != nil {
+		built.embedFrom(load)
+		// The load holds every file that it has read.
+		defer func() { built.setup.Embed = nil }()
+	}
 	var ok bool
 	if built.values, ok = section.Resolve(types[index].Keys, config.Lenient); ok {
 		var err error

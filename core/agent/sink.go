@@ -35,6 +35,7 @@ type sink struct {
 
 func (a *Agent) startSink(planned *sinkPlan) {
 	s := &sink{part: planned.part, channel: a.channels[planned.channel].component, channelName: planned.channel, group: planned.group, deadLetters: a.deadLetters}
+	planned.started = true
 	s.complaint.Interval = 10 * time.Second
 	working, halt := context.WithCancel(context.Background())
 	taking, endTaking := context.WithCancel(working)
@@ -64,6 +65,7 @@ func (a *Agent) stopSinks(grace context.Context, chosen func(*sink) bool) {
 
 // stop only warns, since every event that the sink committed is durable already.
 func (s *sink) stop(grace context.Context) {
+	defer s.freeEmbedded()
 	defer s.halt()
 	s.endTaking()
 	await(grace, &s.loops, s.halt)

@@ -33,6 +33,9 @@ type Setup struct {
 	// Reject keeps events of a running source or channel as dead letters, and returns once
 	// they are synced. A sink has Delivery.Refuse instead.
 	Reject func(ctx context.Context, batch *event.Batch, refusals []Refusal) error
+	// Embed loads a transform while a sink is being built. The agent watches its files, replaces
+	// the sink when they change, and frees the transform after the sink's Close.
+	Embed func(Embedding) (Embedded, error)
 
 	Advisor
 	Health   *Health

@@ -63,6 +63,8 @@ type Interceptor struct {
 	Setup   *component.Setup
 	// NeedsBody says that its events reach a sink that writes their bodies alone.
 	NeedsBody bool
+	// Owner is that of a component.Embedding, and otherwise nil.
+	Owner any
 }
 
 // Chain builds and configures a chain, and reports problems on the interceptors'

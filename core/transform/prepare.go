@@ -23,8 +23,9 @@ type Preparation struct {
 	Transform abi.Transform
 	// Stock is the module that runs it.
 	Stock *Stock
-	// NeedsBody is the Interceptor's.
+	// NeedsBody and Owner are the Interceptor's.
 	NeedsBody bool
+	Owner     any
 
 	// Timeout stands in for sandbox.timeout where that is not set. PerMB is as in sandbox.Limits.
 	Timeout, PerMB time.Duration
@@ -58,8 +59,9 @@ func (p *Preparation) ReadFile(path string, limit int64) ([]byte, error) {
 }
 
 // prepare runs the host's part of a stock transform, and settles the stage's policy.
-func (l *Load) prepare(s *stage, common commonConfig, hasOnError, needsBody bool) bool {
-	p := &Preparation{Section: s.section, Values: s.values, Transform: s.transform, Stock: s.stock, NeedsBody: needsBody, Services: map[string]Service{}, load: l, setup: s.setup}
+func (l *Load) prepare(s *stage, common commonConfig, hasOnError bool, interceptor Interceptor) bool {
+	p := &Preparation{Section: s.section, Values: s.values, Transform: s.transform, Stock: s.stock, Services: map[string]Service{}, load: l, setup: s.setup}
+	p.NeedsBody, p.Owner = interceptor.NeedsBody, interceptor.Owner
 	if !s.stock.Prepare(p) {
 		return false
 	}

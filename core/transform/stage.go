@@ -78,7 +78,7 @@ func (l *Load) stage(interceptor Interceptor) *stage {
 	if s.stock == nil {
 		return s
 	}
-	if s.stock.Prepare != nil && !l.prepare(s, *common, hasOnError, interceptor.NeedsBody) {
+	if s.stock.Prepare != nil && !l.prepare(s, *common, hasOnError, interceptor) {
 		return nil
 	}
 	var err error
