@@ -13,6 +13,8 @@ import (
 	_ "time/tzdata"
 
 	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 // The exit statuses.
@@ -39,14 +41,14 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(adviceOnFlag)
-	root.AddCommand(agentCommand(), checkCommand(), tryCommand(), morphCommand(), newCommand(), moduleCommand(), datasetCommand(), deadLettersCommand(), channelCommand(), avroClientCommand(), componentsCommand(), versionCommand())
+	root.AddCommand(agentCommand(), checkCommand(), tryCommand(), testCommand(), morphCommand(), newCommand(), moduleCommand(), datasetCommand(), deadLettersCommand(), channelCommand(), avroClientCommand(), componentsCommand(), versionCommand())
 	root.SetArgs(fromFlumeNG(fromKiteDataset(os.Args[0], os.Args[1:])))
 
 	err := root.Execute()
 	if err == nil {
 		return
 	}
-	for line := range strings.Lines(secrets.Hide(err.Error())) {
+	for line := range strings.Lines(s3.Redact(secrets.Hide(err.Error()))) {
 		fmt.Fprintln(os.Stderr, "millrace:", printable(strings.TrimSuffix(line, "\n")))
 	}
 	if _, atRunTime := errors.AsType[failure](err); atRunTime {

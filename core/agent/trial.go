@@ -38,12 +38,26 @@ func (p *Plan) Trial(name string, report func(Outcome) error) (*Trial, error) {
 	if !ok {
 		return nil, fmt.Errorf("choose a source with --source; %s has: %s", p.model.Name, strings.Join(names, " "))
 	}
-	return &Trial{p.sources[slices.Index(names, declared)], report}, nil
+	source := p.sources[slices.Index(names, declared)]
+	if !source.chainOK || source.selector == nil {
+		return nil, fmt.Errorf("the interceptors or selector of %s need a value from an external config filter; give --run-filters", declared)
+	}
+	return &Trial{source, report}, nil
 }
 
 // Send reports what becomes of a batch. Filtered events are not reported.
 func (t *Trial) Send(ctx context.Context, batch *event.Batch) error {
 	return t.source.chain.Run(ctx, batch, trialOutput{t})
+}
+
+// SendAt is Send for a batch that enters at the interceptor with this path.
+func (t *Trial) SendAt(ctx context.Context, place string, batch *event.Batch) error {
+	chain := t.source.chain.From(place)
+	if chain == nil {
+		return errNoSuchPlace
+	}
+	defer chain.Close()
+	return chain.Run(ctx, batch, trialOutput{t})
 }
 
 type trialOutput struct{ *Trial }

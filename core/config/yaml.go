@@ -27,33 +27,45 @@ type yamlFlattener struct {
 var pastedLayout = regexp.MustCompile(`^(?:[ \t-]*|[^#"':]*: *)[` + nonBreakingSpaces + `]`)
 
 func parseYAML(source text) ([]*entry, *syntaxError) {
-	f := yamlFlattener{text: source, hasHiddenSpace: map[int]bool{}}
-	for i, line := range source.lines {
+	f := yamlFlattener{text: source}
+	problem := f.eachDocument(func(root *yaml.Node) *syntaxError {
+		if root.Kind != yaml.MappingNode {
+			return f.errorAt(root, `expected "key: value"; a file of "key = value" lines needs a name that does not end in .yaml or .yml`)
+		}
+		return f.mapping("", root, 0)
+	})
+	if problem != nil {
+		return nil, problem
+	}
+	return f.entries, nil
+}
+
+// eachDocument passes over the documents that are empty.
+func (f *yamlFlattener) eachDocument(visit func(root *yaml.Node) *syntaxError) *syntaxError {
+	f.hasHiddenSpace = map[int]bool{}
+	for i, line := range f.lines {
 		if !strings.ContainsAny(line, nonBreakingSpaces+invisibles) {
 			continue
 		}
 		f.hasHiddenSpace[i+1] = true
 		if pastedLayout.MatchString(line) {
-			return nil, &syntaxError{source.at(i + 1), "a non-breaking space stands where YAML needs a plain one; replace it"}
+			return &syntaxError{f.at(i + 1), "a non-breaking space stands where YAML needs a plain one; replace it"}
 		}
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(source.lines, "\n")))
+	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(f.lines, "\n")))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return f.entries, nil
+			return nil
 		} else if err != nil {
-			return nil, f.explain(err)
+			return f.explain(err)
 		}
 		for _, root := range document.Content {
 			if root.Kind == yaml.ScalarNode && root.Value == "" {
 				continue
 			}
-			if root.Kind != yaml.MappingNode {
-				return nil, f.errorAt(root, `expected "key: value"; a file of "key = value" lines needs a name that does not end in .yaml or .yml`)
-			}
-			if problem := f.mapping("", root, 0); problem != nil {
-				return nil, problem
+			if problem := visit(root); problem != nil {
+				return problem
 			}
 		}
 	}
