@@ -28,8 +28,6 @@ var absent = map[string][]component.Info{
 			Summary: "Use the dataset sink and insert from its table, or the kafka sink with a connector to Kudu."},
 		{Name: "hive", Aliases: []string{flume + "sink.hive.HiveSink"},
 			Summary: "Use the dataset sink, which adds Avro or Parquet files to a table in Hive."},
-		{Name: "elasticsearch", Aliases: []string{flume + "sink.elasticsearch.ElasticSearchSink"},
-			Summary: "Use the http sink, which posts one document at a time, or the kafka sink with a connector."},
 		{Name: "morphline_solr", Aliases: []string{flume + "sink.solr.morphline.MorphlineSolrSink", flume + "sink.solr.morphline.MorphlineSink"},
 			Summary: "Run the morphline as an interceptor that makes JSON, and use the http sink."},
 	},

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace/millrace/plugins/channels/memory"
 	avrosink "github.com/millrace/millrace/plugins/sinks/avro"
 	"github.com/millrace/millrace/plugins/sinks/dataset"
+	"github.com/millrace/millrace/plugins/sinks/elasticsearch"
 	"github.com/millrace/millrace/plugins/sinks/fileroll"
 	"github.com/millrace/millrace/plugins/sinks/hdfs"
 	httpsink "github.com/millrace/millrace/plugins/sinks/http"
@@ -64,6 +65,7 @@ var Registry = &component.Registry{
 	Sinks: []component.Declaration[component.Sink]{
 		avrosink.Declaration,
 		dataset.Declaration,
+		elasticsearch.Declaration,
 		fileroll.Declaration,
 		hdfs.Declaration,
 		httpsink.Declaration,

@@ -23,6 +23,7 @@ var sinkRigs = map[string]componenttest.SinkRig{
 	"avro":               toAvroSource,
 	"dataset of Avro":    toDataset("avro"),
 	"dataset of Parquet": toDataset("parquet"),
+	"elasticsearch":      toBulkAPI,
 	"file_roll":          toFolder(func(out string) settings.Values { return settings.Values{"sink.directory": out} }),
 	"hdfs": toFolder(func(out string) settings.Values {
 		return settings.Values{"hdfs.path": "file://" + out, "hdfs.fileType": "DataStream", "hdfs.rollCount": "4", "hdfs.rollSize": "0"}
