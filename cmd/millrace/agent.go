@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -23,6 +24,7 @@ type agentFlags struct {
 	flowFlags
 	javaFlags
 	stateDir string
+	http     string
 	noReload bool
 }
 
@@ -39,11 +41,17 @@ func agentCommand() *cobra.Command {
 	flags.flowFlags.register(command)
 	flags.javaFlags.register(command)
 	command.Flags().StringVar(&flags.stateDir, "state-dir", "", "the `folder` of positions, saved events and dead letters (default: under $XDG_STATE_HOME/millrace)")
+	command.Flags().StringVar(&flags.http, "http", "", "serves the page, /metrics, /healthz and /readyz at this `address`; a bare port means 127.0.0.1")
 	command.Flags().BoolVar(&flags.noReload, "no-reload-conf", false, "does not watch the agent file and its modules; SIGHUP still reloads them")
 	return command
 }
 
 func (f *agentFlags) run() error {
+	page, pageErr := pageAddress(f.http)
+	monitoring, monitoringErr := monitoringAddress(f.properties())
+	if err := errors.Join(pageErr, monitoringErr); err != nil {
+		return err
+	}
 	w, err := f.open()
 	if err != nil {
 		return err
@@ -83,12 +91,18 @@ func (f *agentFlags) run() error {
 		return failed(err)
 	}
 	defer unlock() //nolint:errcheck // the lock ends with the process
-	running, err := agent.Start(plan)
+	var running *agent.Agent
+	server, err := admin.Listen(admin.Options{StateDir: folder.Dir, HTTP: page, Monitoring: monitoring, Log: log})
 	if err == nil {
+		defer server.Close()
+		running, err = agent.Start(plan)
+	}
+	if err == nil {
+		server.Attach(running)
 		w.logs.warnOfUnmatched()
 		pointOutBacklogs(log, folder, model)
 		w.fetcher.Accept()
-		err = f.attend(w, running, folder.Dir, signals)
+		err = f.attend(w, running, signals)
 	}
 	if err != nil {
 		if f.logFile != "" {
@@ -153,13 +167,8 @@ func (f *agentFlags) stateFolder(name string) (folder state.Folder, err error) {
 	return folder, err
 }
 
-// attend serves commands and reloads until the agent is told to stop, and stops it.
-func (f *agentFlags) attend(w *workshop, running *agent.Agent, stateDir string, signals signals) error {
-	if stopServing, err := admin.Serve(stateDir, running); err != nil {
-		w.logs.root.Warn("commands cannot reach this agent while it runs", "reason", err)
-	} else {
-		defer stopServing()
-	}
+// attend reloads until the agent is told to stop, and stops it.
+func (f *agentFlags) attend(w *workshop, running *agent.Agent, signals signals) error {
 	polls := time.Tick(watch.Interval)
 	w.runtime.YieldToFlows()
 	// Loading modules leaves far more garbage than running ever does.

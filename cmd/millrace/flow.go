@@ -135,6 +135,7 @@ func (w *workshop) build(model *config.Agent, stateDir string) *agent.Plan {
 		Log:        w.logs.named,
 		StateDir:   stateDir,
 		Properties: w.properties(),
+		Version:    version,
 	})
 }
 

@@ -58,8 +58,8 @@ func adviceOnFlag(command *cobra.Command, err error) error {
 // refuseMonitoring refuses the types of monitoring other than http.
 func refuseMonitoring(properties map[string]string) error {
 	const (
-		property = "flume.monitoring.type"
-		instead  = "use -D" + property + "=http with -Dflume.monitoring.port, and have your monitor poll that port"
+		property = monitoringType
+		instead  = "use -D" + property + "=http with -D" + monitoringPort + ", and have your monitor poll that port"
 	)
 	switch kind := properties[property]; strings.ToLower(kind) {
 	case "", "http", "org.apache.flume.instrumentation.http.httpmetricsserver":
@@ -115,7 +115,7 @@ func warnOfIdleOptions(log hclog.Logger, java *javaFlags, flow *flowFlags) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(flow.properties())) {
 		for _, prefix := range []string{"flume.monitoring.", "flume.log.", "javax.", "java.", "log4j", "com.sun.", "org.apache.flume.log."} {
-			if strings.HasPrefix(name, prefix) && name != "java.security.krb5.conf" && !isStoreProperty(name) {
+			if strings.HasPrefix(name, prefix) && name != "java.security.krb5.conf" && !isStoreProperty(name) && !isMonitoringProperty(name, flow.properties()) {
 				log.Warn("this property has no effect", "property", name)
 			}
 		}

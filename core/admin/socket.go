@@ -1,5 +1,3 @@
-// Package admin lets commands reach a running agent, over HTTP on a socket in its
-// state folder. The socket's folder is private, and that is the only credential.
 package admin
 
 import (

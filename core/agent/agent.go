@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -16,6 +16,7 @@ import (
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/deadletter"
 	"github.com/millrace/millrace/core/state"
+	"github.com/millrace/millrace/core/status"
 )
 
 const (
@@ -34,12 +35,15 @@ type Agent struct {
 	log      hclog.Logger
 	health   *component.Health
 	replayer *replayer
+	started  time.Time
+	stopping atomic.Bool
 
 	// mu is for changing the maps, and for reading them beside Reload and Stop.
 	mu       sync.Mutex
 	sources  map[string]*source
 	channels map[string]*part[component.Channel]
 	sinks    map[string]*sink
+	swaps    []status.Swap
 	// departing are components that a reload has stopped, and that are still open.
 	departing []*feed
 }
@@ -50,6 +54,7 @@ func Start(plan *Plan) (*Agent, error) {
 	a := &Agent{
 		shared:   plan.shared,
 		log:      plan.Log(name, name),
+		started:  time.Now(),
 		sources:  map[string]*source{},
 		channels: map[string]*part[component.Channel]{},
 		sinks:    map[string]*sink{},
@@ -80,19 +85,19 @@ func (a *Agent) open(plan *Plan) (err error) {
 		}
 	}()
 	for _, source := range plan.sources {
-		if err := opened.open(source.section.Path, source.component); err != nil {
+		if err := opened.open(source.section.Path, source.component.Open, source.component.Close); err != nil {
 			return err
 		}
 	}
 	for _, channel := range plan.channels {
-		if err := opened.open(channel.section.Path, channel.component); err != nil {
+		if err := opened.openChannel(channel); err != nil {
 			return err
 		}
 	}
 	log := a.Log(plan.model.Name+".dead-letters", "dead-letters")
 	a.deadLetters, err = deadletter.Open(state.DeadLetterDir(a.StateDir), deadletter.Options{
 		Log:    log,
-		Health: component.NewHealth(log),
+		Health: a.health,
 		WayOut: `run "millrace dead-letters replay" or "purge", with --state-dir ` + a.StateDir,
 		Hide:   plan.model.Secrets.Hide,
 	})
@@ -102,17 +107,16 @@ func (a *Agent) open(plan *Plan) (err error) {
 // resources are the sources and channels that have been opened, in case a later one fails.
 type resources []func() error
 
-func (r *resources) open(path string, resource resource) error {
-	if err := resource.Open(); err != nil {
+func (r *resources) open(path string, open, closer func() error) error {
+	if err := open(); err != nil {
 		return at(path, err)
 	}
-	*r = append(*r, func() error { return at(path, resource.Close()) })
+	*r = append(*r, func() error { return at(path, closer()) })
 	return nil
 }
 
-type resource interface {
-	Open() error
-	Close() error
+func (r *resources) openChannel(channel *part[component.Channel]) error {
+	return r.open(channel.section.Path, func() error { return inletOf(channel).open(channel.info.Shared) }, channel.component.Close)
 }
 
 func (r resources) close() (err error) {
@@ -132,6 +136,7 @@ func at(path string, err error) error {
 // Stop takes no more events in, and drains the channels for the grace period or
 // until hurry ends. It fails only if something could not be saved.
 func (a *Agent) Stop(hurry context.Context) error {
+	a.stopping.Store(true)
 	a.log.Info("stopping: delivering what has been taken in", "grace", gracePeriod)
 	grace, cancel := context.WithTimeout(hurry, gracePeriod)
 	defer cancel()
@@ -183,21 +188,6 @@ func await(grace context.Context, group *sync.WaitGroup, halt func()) {
 	case <-grace.Done():
 		halt()
 		<-done
-	}
-}
-
-func (a *Agent) logTotals() {
-	for _, path := range slices.Sorted(maps.Keys(a.totals)) {
-		totals := a.totals[path].Snapshot()
-		pairs := []any{"of", path}
-		for _, name := range slices.Sorted(maps.Keys(totals)) {
-			if totals[name] != 0 {
-				pairs = append(pairs, name, totals[name])
-			}
-		}
-		if len(pairs) > 2 {
-			a.log.Info("totals", pairs...)
-		}
 	}
 }
 

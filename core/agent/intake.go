@@ -5,20 +5,20 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/deadletter"
 	"github.com/millrace/millrace/core/event"
 	"github.com/millrace/millrace/core/route"
+	"github.com/millrace/millrace/core/status"
 	"github.com/millrace/millrace/core/transform"
 )
 
 // intake carries a source's batches to its channels.
 type intake struct {
 	deadLetters *deadletter.Store
-	received    *atomic.Int64
+	counters    *component.Counters
 	recent      transform.Recent
 
 	mu      sync.Mutex
@@ -34,6 +34,8 @@ type wiring struct {
 	chain    *transform.Chain
 	router   *route.Router
 	channels []string
+	// selector is nil where there is no choice to show.
+	selector *box
 	batches  sync.WaitGroup
 
 	// ctx outlives the source's own, so that what is under way at a stop goes through.
@@ -46,16 +48,22 @@ func (a *Agent) wire(s *source, planned *sourcePlan) {
 	in := s.intake
 	var channels []component.Channel
 	for _, name := range planned.channels {
-		channels = append(channels, a.channels[name].component)
+		channels = append(channels, inletOf(a.channels[name]))
 		if s.feed != nil && !slices.Contains(s.feed.channels, name) {
 			s.feed.channels = append(s.feed.channels, name)
 		}
 	}
-	next := &wiring{chain: planned.chain, channels: planned.channels, router: route.NewRouter(planned.selector, channels, planned.channels, planned.setup)}
+	next := &wiring{chain: planned.chain, channels: planned.channels}
+	counters := new(component.Counters)
+	if section := planned.selectorSection; planned.selector.Chooses() {
+		counters = a.countersOf(section.Path)
+		next.selector = &box{section: section, kind: status.Selector, typeName: planned.selector.Type, counters: counters}
+	}
+	next.router = route.NewRouter(planned.selector, channels, planned.channels, planned.setup.Log, counters)
 	next.ctx, next.halt = context.WithCancel(context.Background())
 	planned.chain = nil
 	if in.current != nil {
-		next.chain.LogSwaps(in.current.chain)
+		a.noteSwaps(next.chain.NoteSwaps(in.current.chain))
 	}
 	in.replace(next)
 }
@@ -114,11 +122,13 @@ func (in *intake) close() {
 func (in *intake) send(batch *event.Batch, receipt *component.Receipt) error {
 	w := in.enter()
 	defer w.batches.Done()
+	in.counters.In.Pass(batch)
 	in.recent.Note(batch)
 	if err := w.chain.Run(w.ctx, batch, output{in, w, receipt}); err != nil {
 		return err
 	}
-	in.received.Add(int64(batch.Len()))
+	in.counters.Out.Pass(batch)
+	in.counters.Batches.Add(1)
 	receipt.Release()
 	return nil
 }

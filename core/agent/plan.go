@@ -27,6 +27,8 @@ type Options struct {
 	Log        func(name string, parts ...string) hclog.Logger
 	StateDir   string
 	Properties map[string]string
+	// Version is the program's.
+	Version string
 }
 
 // shared is what outlasts every reload of an agent.
@@ -72,10 +74,11 @@ func (p *part[T]) sameAs(other *part[T]) bool {
 type sourcePlan struct {
 	*part[component.Source]
 	// chain is nil once the running agent has taken it over.
-	chain    *transform.Chain
-	chainOK  bool
-	selector *route.Selector
-	channels []string
+	chain           *transform.Chain
+	chainOK         bool
+	selector        *route.Selector
+	selectorSection *config.Section
+	channels        []string
 	// direct says that all its events reach one channel as they are.
 	direct bool
 }
@@ -118,7 +121,7 @@ func (s *shared) plan(model *config.Agent, watched *watch.Files, running map[str
 			interceptors = append(interceptors, transform.Interceptor{Section: section, Setup: setup, NeedsBody: p.needsBody(declared.Channels)})
 		}
 		source.chain, source.chainOK = load.Chain(interceptors, running[declared.Name])
-		source.selector = route.NewSelector(declared)
+		source.selector, source.selectorSection = route.NewSelector(declared), declared.Selector
 		source.direct = len(interceptors) == 0 && len(declared.Channels) == 1
 		p.sources = append(p.sources, source)
 	}
@@ -180,9 +183,6 @@ func build[T any](s *shared, kind string, section *config.Section, types []compo
 
 func (s *shared) newSetup(kind, typeName string, section *config.Section) *component.Setup {
 	log := s.Log(section.Path, section.Path, section.Name, typeName, kind)
-	if s.totals[section.Path] == nil {
-		s.totals[section.Path] = new(component.Counters)
-	}
 	return &component.Setup{
 		Name:       section.Name,
 		Path:       section.Path,
@@ -192,11 +192,18 @@ func (s *shared) newSetup(kind, typeName string, section *config.Section) *compo
 		Properties: s.Properties,
 		Mentions:   func(value string) bool { return s.model.Load().Mentions(value) },
 		Ports:      &s.ports,
-		Reject:     s.rejecter(section.Path, log),
+		Reject:     s.rejecter(kind, section.Path, log),
 		Advisor:    section,
 		Health:     component.NewHealth(log),
-		Counters:   s.totals[section.Path],
+		Counters:   s.countersOf(section.Path),
 	}
+}
+
+func (s *shared) countersOf(path string) *component.Counters {
+	if s.totals[path] == nil {
+		s.totals[path] = new(component.Counters)
+	}
+	return s.totals[path]
 }
 
 func (p *Plan) checkChannels() {

@@ -98,7 +98,7 @@ func (a *Agent) prepareChannels(plan *Plan) (adjustments []func()) {
 		}
 		adjustments = append(adjustments, func() {
 			apply()
-			running.values = planned.values
+			a.locked(func() { running.values, running.section = planned.values, planned.section })
 			running.setup.Log.Info("took its new settings")
 		})
 	}
@@ -148,7 +148,7 @@ func (a *Agent) addChannels(plan *Plan) (removed map[string]*part[component.Chan
 		if delete(removed, name); all[name] != nil {
 			continue
 		}
-		if err := opened.open(planned.section.Path, planned.component); err != nil {
+		if err := opened.openChannel(planned); err != nil {
 			return nil, errors.Join(err, opened.close())
 		}
 		all[name] = planned

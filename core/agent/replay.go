@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/millrace/millrace/core/deadletter"
 	"github.com/millrace/millrace/core/event"
 	"github.com/millrace/millrace/core/journal"
+	"github.com/millrace/millrace/core/state"
 )
 
 // roundSize is how many bytes of letters are fed in before they are awaited and marked.
@@ -50,6 +52,12 @@ func (a *Agent) Replay(ctx context.Context, selection deadletter.Selection, at s
 	}
 }
 
+// Letters yields the dead letters, oldest first, as deadletter.Store.All does.
+func (a *Agent) Letters() iter.Seq2[deadletter.Stored, error] {
+	// Reading beside the store, it sets no damage aside and holds no replay up.
+	return deadletter.Read(state.DeadLetterDir(a.StateDir))
+}
+
 // Purge deletes the chosen letters.
 func (a *Agent) Purge(selection deadletter.Selection) error { return a.deadLetters.Purge(selection) }
 
@@ -60,13 +68,13 @@ func (a *Agent) feed(ctx context.Context, place string, batch *event.Batch, rece
 		// The model has a sink also while a reload is replacing it.
 		for _, sink := range a.model.Load().Sinks {
 			if sink.Path == place {
-				channel := a.channels[sink.Channel].component
+				channel := inletOf(a.channels[sink.Channel])
 				send = func() error { return channel.Put(ctx, batch, receipt) }
 			}
 		}
 		for _, channel := range a.channels {
 			if channel.section.Path == place {
-				send = func() error { return channel.component.Put(ctx, batch, receipt) }
+				send = func() error { return inletOf(channel).Put(ctx, batch, receipt) }
 			}
 		}
 		for _, source := range a.sources {

@@ -4,39 +4,41 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/millrace/millrace/core/component"
-	"github.com/millrace/millrace/core/deadletter"
 	"github.com/millrace/millrace/core/route"
 )
 
-const tendInterval = 200 * time.Millisecond
+const (
+	tendInterval = 200 * time.Millisecond
+	// stuckAfter is when a delivery that has neither ended nor failed makes its sink unhealthy.
+	stuckAfter = 15 * time.Second
+)
 
 // sink is a running sink.
 type sink struct {
 	*part[component.Sink]
-	channel     component.Channel
+	channel     inlet
 	channelName string
 	group       *route.Group
-	deadLetters *deadletter.Store
+	started     time.Time
+	// busySince is the time from then to the start of the delivery under way, or 0.
+	busySince atomic.Int64
 
 	// endTaking lets the delivery under way finish, and halt does not.
 	endTaking, halt context.CancelFunc
 	loops           sync.WaitGroup
 
 	// turn keeps Deliver and Tend apart.
-	turn      sync.Mutex
-	delivery  component.Delivery
-	complaint rate.Sometimes
+	turn     sync.Mutex
+	delivery component.Delivery
 }
 
 func (a *Agent) startSink(planned *sinkPlan) {
-	s := &sink{part: planned.part, channel: a.channels[planned.channel].component, channelName: planned.channel, group: planned.group, deadLetters: a.deadLetters}
+	s := &sink{part: planned.part, channel: inletOf(a.channels[planned.channel]), channelName: planned.channel, group: planned.group, started: time.Now()}
 	planned.started = true
-	s.complaint.Interval = 10 * time.Second
 	working, halt := context.WithCancel(context.Background())
 	taking, endTaking := context.WithCancel(working)
 	s.halt, s.endTaking = halt, endTaking
@@ -107,56 +109,78 @@ func (s *sink) runInGroup(taking, working context.Context) {
 }
 
 func (s *sink) deliver(ctx context.Context, lease component.Lease) error {
-	s.delivery.Begin(lease.Batch())
+	batch, counters := lease.Batch(), s.setup.Counters
+	// Taps see each attempt, which shows what a blocked sink is stuck on.
+	s.channel.counters.Out.Show(batch, 0, batch.Len())
+	counters.In.Show(batch, 0, batch.Len())
+	counters.Get("attempted").Add(int64(batch.Len()))
+	s.delivery.Begin(batch)
+	s.busySince.Store(max(1, int64(time.Since(s.started))))
 	s.turn.Lock()
 	err := s.component.Deliver(ctx, &s.delivery)
 	s.turn.Unlock()
+	s.busySince.Store(0)
 
-	refusals, settled := s.delivery.Refusals(), s.delivery.Settled()
-	if err == nil && len(refusals) == 0 {
-		s.count("delivered", len(settled))
+	if err == nil {
+		counters.Batches.Add(1)
+	} else {
+		counters.Get("failed_deliveries").Add(1)
+	}
+	if err == nil && len(s.delivery.Refusals()) == 0 {
+		s.countSettled(batch.Len())
+		counters.Out.Pass(batch)
 		lease.Commit()
 		return nil
 	}
+	keepErr := s.settleEach(ctx, err == nil)
+	lease.Return(s.delivery.Settled())
+	return cmp.Or(err, keepErr)
+}
+
+// settleEach counts what was delivered, and settles refused events once they are dead letters.
+func (s *sink) settleEach(ctx context.Context, succeeded bool) error {
+	refusals, settled := s.delivery.Refusals(), s.delivery.Settled()
 	for i := range settled {
-		settled[i] = settled[i] || err == nil
+		settled[i] = settled[i] || succeeded
 	}
 	for _, refusal := range refusals {
 		settled[refusal.Index] = false
 	}
 	delivered := 0
-	for _, done := range settled {
+	for i, done := range settled {
 		if done {
 			delivered++
+			s.setup.Counters.Out.Show(s.delivery.Batch, i, i+1)
 		}
 	}
-	s.count("delivered", delivered)
-	keepErr := s.keep(ctx, refusals)
-	lease.Return(settled)
-	return cmp.Or(err, keepErr)
-}
-
-// keep makes dead letters of refused events, and settles them once they are synced.
-func (s *sink) keep(ctx context.Context, refusals []component.Refusal) error {
+	s.countSettled(delivered)
+	s.setup.Counters.Out.Count(delivered)
 	if len(refusals) == 0 {
 		return nil
 	}
-	letters := lettersOf(s.section.Path, s.delivery.Batch, refusals)
-	if err := s.deadLetters.Keep(ctx, letters); err != nil {
+	if err := s.setup.Reject(ctx, s.delivery.Batch, refusals); err != nil {
 		return err
 	}
+	s.countSettled(len(refusals))
 	for _, refusal := range refusals {
-		s.delivery.Done(refusal.Index)
+		settled[refusal.Index] = true
 	}
-	total := s.count("failed", len(letters))
-	s.complaint.Do(func() {
-		s.setup.Log.Warn("an event cannot be written, and is kept as a dead letter", "reason", refusals[0].Reason, "failed_so_far", total)
-	})
 	return nil
 }
 
-func (s *sink) count(name string, events int) int64 {
-	return s.setup.Counters.Get(name).Add(int64(events))
+// countSettled counts events as moved from the channel to the sink. Until then they may come again.
+func (s *sink) countSettled(events int) {
+	s.channel.counters.Out.Count(events)
+	s.setup.Counters.In.Count(events)
+}
+
+// stuckFor is how long the present delivery has taken, if that is too long.
+func (s *sink) stuckFor() time.Duration {
+	since := time.Duration(s.busySince.Load())
+	if taken := time.Since(s.started) - since; since > 0 && taken > stuckAfter {
+		return taken
+	}
+	return 0
 }
 
 func (s *sink) tend(taking, working context.Context, tender component.Tender) {

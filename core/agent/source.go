@@ -31,7 +31,7 @@ type source struct {
 func (a *Agent) placeSource(planned *sourcePlan) *source {
 	s := a.sources[planned.section.Name]
 	if s == nil {
-		s = &source{intake: &intake{deadLetters: a.deadLetters, received: planned.setup.Counters.Get("received")}}
+		s = &source{intake: &intake{deadLetters: a.deadLetters, counters: planned.setup.Counters}}
 	}
 	if s.running == nil || s.running.Err() != nil {
 		s.running, s.endRuns = context.WithCancel(context.Background())

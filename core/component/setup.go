@@ -2,8 +2,6 @@ package component
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -50,22 +48,4 @@ type Advisor interface {
 	// Note is for what works as Flume has it but often surprises. It does not fail
 	// "check --strict".
 	Note(key, format string, args ...any)
-}
-
-// Counters are a component's running totals, by name. The zero value is ready for use.
-type Counters struct{ byName sync.Map }
-
-// Get returns the counter with this name, which starts at zero.
-func (c *Counters) Get(name string) *atomic.Int64 {
-	counter, _ := c.byName.LoadOrStore(name, new(atomic.Int64))
-	return counter.(*atomic.Int64)
-}
-
-// Snapshot returns the present totals.
-func (c *Counters) Snapshot() map[string]int64 {
-	totals := map[string]int64{}
-	for name, counter := range c.byName.Range {
-		totals[name.(string)] = counter.(*atomic.Int64).Load()
-	}
-	return totals
 }

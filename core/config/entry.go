@@ -18,6 +18,8 @@ type entry struct {
 	// isSecret marks a value that names a config filter, and isWithheld one for which that
 	// filter gave nothing.
 	isSecret, isWithheld bool
+	// variables are the names of those that went into the value.
+	variables []string
 	// remarks wait until the entry's agent is chosen, since other agents do not matter.
 	remarks []remark
 }

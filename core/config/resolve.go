@@ -84,7 +84,7 @@ func (s *Section) resolve(keys []settings.Key) *resolution {
 		if b.isWithheld {
 			r.failed = true
 		} else if value, ok := r.plainValue(b); ok {
-			r.values[b.fullName] = value
+			r.noteBound(b, value)
 		}
 	}
 	for _, key := range keys {
@@ -143,9 +143,9 @@ func (r *resolution) reportEmpty(b binding) {
 // fillIn deals with a key that has no value.
 func (r *resolution) fillIn(key settings.Key) {
 	if implied := r.impliedNames(key); implied != "" {
-		r.values[key.Name] = implied
+		r.note(key.Name, effective{value: implied})
 	} else if key.Default != "" && !strings.Contains(key.Name, "*") {
-		r.values[key.Name] = key.Default
+		r.note(key.Name, effective{value: key.Default, isDefault: true})
 	} else if key.Required {
 		r.failed = true
 		r.section.reportMissing(key.Name)
@@ -169,7 +169,7 @@ func (r *resolution) impliedNames(key settings.Key) string {
 func (r *resolution) passOn() {
 	for _, item := range r.unknown {
 		if r.failed = r.failed || item.isWithheld; item.value != "" {
-			r.values[item.name] = item.value
+			r.note(item.name, effective{value: item.value, isSecret: item.isSecret, variables: item.variables})
 			r.section.positions[item.name] = item.Position
 		}
 	}

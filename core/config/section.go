@@ -20,6 +20,8 @@ type Section struct {
 	taken []settings.Key
 	// positions has the lines of the keys resolved so far, by their declared names.
 	positions map[string]Position
+	// effective has the values resolved so far.
+	effective map[string]effective
 	// spellings are the other letter cases that have been warned of.
 	spellings map[string]bool
 	// impliesNames lets a list of names be left out where keys beneath it show them.

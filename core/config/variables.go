@@ -25,7 +25,7 @@ type expander struct {
 	// bareNamesReadEnvironment is what Flume's environment resolver turns on.
 	bareNamesReadEnvironment bool
 	size                     int
-	unset                    []string
+	unset, used              []string
 }
 
 func newExpander(options Options, entries []*entry) *expander {
@@ -47,7 +47,7 @@ func newExpander(options Options, entries []*entry) *expander {
 func (x *expander) expanded(original *entry) *entry {
 	e := *original
 	e.remarks = slices.Clip(e.remarks)
-	x.unset = nil
+	x.unset, x.used = nil, nil
 	value, err := x.expand(e.value, 0)
 	if err == nil && hasSingleBackslashClass(e.typed) {
 		e.typed, err = x.expand(e.typed, 0)
@@ -59,6 +59,7 @@ func (x *expander) expanded(original *entry) *entry {
 	if e.value = value; !e.isQuoted {
 		e.value = trimAsJava(value)
 	}
+	e.variables = x.used
 	x.remarkOnUnset(&e)
 	return &e
 }
@@ -125,6 +126,7 @@ func (x *expander) variable(written string, depth int) (string, error) {
 	case err != nil:
 		return "", err
 	case isSet:
+		x.used = append(x.used, name)
 		return x.expand(value, depth)
 	case hasFallback:
 		return x.expand(fallback, depth)

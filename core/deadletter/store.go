@@ -164,6 +164,9 @@ func (s *Store) write(entries []journal.Entry) error {
 	return err
 }
 
+// Size is how many bytes it has on disk, and may have.
+func (s *Store) Size() (bytes, limit int64) { return s.journal.Size(), s.maxBytes }
+
 // checkRoom brings health up to date.
 func (s *Store) checkRoom() (full bool) {
 	s.roomMu.Lock()

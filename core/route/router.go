@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"golang.org/x/time/rate"
 
 	"github.com/millrace/millrace/core/component"
@@ -17,7 +18,8 @@ type Router struct {
 	selector *Selector
 	channels []component.Channel
 	names    []string
-	setup    *component.Setup
+	log      hclog.Logger
+	counters *component.Counters
 
 	unrouted, missed loss
 	shares           sync.Pool
@@ -37,10 +39,10 @@ type share struct {
 }
 
 // NewRouter returns a router to a source's channels, which have these names.
-func NewRouter(selector *Selector, channels []component.Channel, names []string, setup *component.Setup) *Router {
-	r := &Router{selector: selector, channels: channels, names: names, setup: setup}
-	r.unrouted.total, r.unrouted.pace.Interval = setup.Counters.Get("unrouted"), time.Minute
-	r.missed.total, r.missed.pace.Interval = setup.Counters.Get("missed_by_optional"), time.Minute
+func NewRouter(selector *Selector, channels []component.Channel, names []string, log hclog.Logger, counters *component.Counters) *Router {
+	r := &Router{selector: selector, channels: channels, names: names, log: log, counters: counters}
+	r.unrouted.total, r.unrouted.pace.Interval = &counters.Filtered, time.Minute
+	r.missed.total, r.missed.pace.Interval = counters.Get("missed_by_optional"), time.Minute
 	r.shares.New = func() any { return new(make([]share, len(channels))) }
 	return r
 }
@@ -48,6 +50,7 @@ func NewRouter(selector *Selector, channels []component.Channel, names []string,
 // Send returns when the required channels have taken the batch. Optional channels
 // come last, so that they get only what the others have accepted.
 func (r *Router) Send(ctx context.Context, batch *event.Batch, receipt *component.Receipt) error {
+	r.counters.In.Pass(batch)
 	if r.selector.byValue != nil || r.selector.pick != nil {
 		return r.divide(ctx, batch, receipt)
 	}
@@ -59,6 +62,7 @@ func (r *Router) Send(ctx context.Context, batch *event.Batch, receipt *componen
 	for _, index := range r.selector.fallback.Optional {
 		r.offer(index, batch)
 	}
+	r.counters.Out.Pass(batch)
 	return nil
 }
 
@@ -76,6 +80,7 @@ func (r *Router) divide(ctx context.Context, batch *event.Batch, receipt *compon
 		clear(shares)
 	}()
 
+	routed := 0
 	for i := range batch.Len() {
 		e := batch.At(i)
 		route := r.selector.Route(e)
@@ -88,6 +93,9 @@ func (r *Router) divide(ctx context.Context, batch *event.Batch, receipt *compon
 		}
 		if len(route.Required)+len(route.Optional) == 0 {
 			r.filter(e)
+		} else {
+			routed++
+			r.counters.Out.Show(batch, i, i+1)
 		}
 	}
 	for index, share := range shares {
@@ -102,6 +110,7 @@ func (r *Router) divide(ctx context.Context, batch *event.Batch, receipt *compon
 			r.offer(index, share.events)
 		}
 	}
+	r.counters.Out.Count(routed)
 	return nil
 }
 
@@ -110,7 +119,7 @@ func (r *Router) filter(e event.Event) {
 	r.unrouted.pace.Do(func() {
 		const shown = 100
 		value, _ := e.Header(r.selector.header)
-		r.setup.Log.Warn("filtered an event: its header has no mapping, and the selector has no default",
+		r.log.Warn("filtered an event: its header has no mapping, and the selector has no default",
 			"header", r.selector.header, "value", string(value[:min(len(value), shown)]), "filtered_so_far", total)
 	})
 }
@@ -121,6 +130,6 @@ func (r *Router) offer(index int, batch *event.Batch) {
 	}
 	total := r.missed.total.Add(int64(batch.Len()))
 	r.missed.pace.Do(func() {
-		r.setup.Log.Warn("an optional channel is full, and misses events", "channel", r.names[index], "missed_so_far", total)
+		r.log.Warn("an optional channel is full, and misses events", "channel", r.names[index], "missed_so_far", total)
 	})
 }

@@ -19,6 +19,9 @@ type Route struct{ Required, Optional []int }
 
 // Selector chooses a route for each event. Many goroutines may use it at once.
 type Selector struct {
+	// Type is its name in Selectors.
+	Type string
+
 	header  string
 	byValue map[string]*Route
 	// fallback is for an event that byValue has no route for.
@@ -38,6 +41,11 @@ func (s *Selector) Route(e event.Event) *Route {
 		}
 	}
 	return &s.fallback
+}
+
+// Chooses is false if every event simply goes to one channel.
+func (s *Selector) Chooses() bool {
+	return s.pick != nil || s.byValue != nil || len(s.fallback.Required) != 1 || len(s.fallback.Optional) > 0
 }
 
 type replicatingConfig struct {
@@ -92,11 +100,11 @@ func replicating(config *replicatingConfig, wiring *wiring) *Selector {
 	if len(required) == 0 && len(optional) > 0 {
 		wiring.Warn("optional", "every channel is optional, so events are lost whenever the channels are full")
 	}
-	return &Selector{fallback: Route{required, optional}}
+	return &Selector{Type: "replicating", fallback: Route{required, optional}}
 }
 
 func multiplexing(config *multiplexingConfig, wiring *wiring) *Selector {
-	selector := &Selector{header: config.Header, byValue: map[string]*Route{}}
+	selector := &Selector{Type: "multiplexing", header: config.Header, byValue: map[string]*Route{}}
 	selector.fallback.Required = wiring.indexes("default", config.Default)
 	if len(config.Default) == 0 {
 		wiring.Note("", "has no default, so an event whose header %q has no mapping is filtered out", config.Header)
@@ -123,10 +131,10 @@ func balancing(config *balancingConfig, wiring *wiring) *Selector {
 		routes[i].Required = []int{i}
 	}
 	if config.Policy == "random" {
-		return &Selector{pick: func() *Route { return &routes[rand.IntN(len(routes))] }}
+		return &Selector{Type: "load_balancing", pick: func() *Route { return &routes[rand.IntN(len(routes))] }}
 	}
 	var events atomic.Uint64
-	return &Selector{pick: func() *Route { return &routes[(events.Add(1)-1)%uint64(len(routes))] }}
+	return &Selector{Type: "load_balancing", pick: func() *Route { return &routes[(events.Add(1)-1)%uint64(len(routes))] }}
 }
 
 // wiring finds the channels that a selector names among those of its source.

@@ -54,25 +54,6 @@ func (c *Chain) From(place string) *Chain {
 	return nil
 }
 
-// LogSwaps logs each interceptor that is not as it is in the chain before.
-func (c *Chain) LogSwaps(before *Chain) {
-	var old []*stage
-	for _, step := range before.steps {
-		old = append(old, step.stages...)
-	}
-	for _, step := range c.steps {
-		for _, stage := range step.stages {
-			switch {
-			case slices.ContainsFunc(old, stage.sameAs):
-			case stage.module.stock:
-				stage.setup.Log.Info("swapped in", "transform", stage.transform.Name)
-			default:
-				stage.setup.Log.Info("swapped in", "transform", stage.transform.Name, "sha256", stage.module.version)
-			}
-		}
-	}
-}
-
 // Close frees the instances that no other chain shares. No Run may be under way.
 func (c *Chain) Close() {
 	for _, step := range c.steps {
@@ -107,5 +88,10 @@ func (r route) pass(ctx context.Context, batch *event.Batch) error {
 	case len(r.steps) == 0:
 		return r.output.Pass(ctx, batch)
 	}
-	return r.steps[0].run(ctx, span{batch, 0, batch.Len()}, route{r.steps[1:], r.output})
+	first := r.steps[0]
+	if first.isWatchedInside() {
+		return route{slices.Concat(first.apart.of(first), r.steps[1:]), r.output}.pass(ctx, batch)
+	}
+	first.apart.rest()
+	return first.run(ctx, span{batch, 0, batch.Len()}, route{r.steps[1:], r.output})
 }

@@ -110,6 +110,6 @@ func (l *Load) Chain(interceptors []Interceptor, running *Chain) (chain *Chain, 
 // only the event as it entered the call, which is enough to keep or drop it but not
 // to pass it on from the middle. Users' transforms keep their own logs and limits.
 func fuses(a, b *stage) bool {
-	return a.module == b.module && a.module.stock && a.module.Chains && a.stock.Prepare == nil && a.policy == b.policy &&
+	return a.module == b.module && a.module.stock && a.module.Chains && a.stock.Prepare == nil && !a.stock.RunsUserCode && a.policy == b.policy &&
 		a.onError != pass && !a.transform.Stateful && !b.transform.Stateful
 }

@@ -179,10 +179,14 @@ func (p *pool) keep(guest *instance) {
 	p.idle = append(p.idle, guest)
 }
 
-func (p *pool) close() {
+func (p *pool) closeIdle() {
 	for guest := p.takeIdle(); guest != nil; guest = p.takeIdle() {
 		guest.close()
 	}
+}
+
+func (p *pool) close() {
+	p.closeIdle()
 	for _, session := range p.grants.Sessions {
 		session.Close()
 	}

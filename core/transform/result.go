@@ -49,9 +49,10 @@ type failure struct {
 
 var results = sync.Pool{New: func() any { return new(result) }}
 
-func newResult() *result {
+func newResult(s *step) *result {
 	r := results.Get().(*result)
 	r.passed, r.failed = event.NewBatch(), event.NewBatch()
+	r.filtered = append(r.filtered, make([]int64, len(s.stages))...)
 	return r
 }
 
@@ -64,7 +65,6 @@ func (r *result) release() {
 
 // apply carries out verdicts, which are not trusted, on the events that they are about.
 func (r *result) apply(s *step, events span, verdicts []byte) *fault {
-	r.filtered = append(r.filtered, make([]int64, len(s.stages))...)
 	// A few bytes of verdict can stand for a whole body, so the guest's own memory does not bound this.
 	budget := int(s.limits.Memory) + len(events.bytes())
 	// Grown bit by bit, the rows of one large file would leave several times their size as garbage.

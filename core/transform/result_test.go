@@ -38,7 +38,7 @@ func applied(verdicts []byte) (*result, *fault) {
 	input.AddHeader("b", "2")
 	input.Add(7, []byte("two"))
 	s := &step{stages: []*stage{{}}, policy: policy{deadLetter, sandbox.Limits{Memory: 4096}}}
-	r := newResult()
+	r := newResult(s)
 	return r, r.apply(s, span{&input, 0, 2}, verdicts)
 }
 

@@ -36,7 +36,7 @@ func TestAnEventThatStopsAGuestIsADeadLetterAndItsNeighboursGoOn(t *testing.T) {
 			if len(r.failed) != 1 || !strings.HasPrefix(r.failed[0], test.order+" @i0: ") || !strings.Contains(r.failed[0], test.reason) {
 				t.Errorf("dead letters: %q, want one for %q", r.failed, test.reason)
 			}
-			if got := r.counters.Snapshot(); got["filtered"] != 1 || got["failed"] != 1 {
+			if got := r.counters.Snapshot(); r.counters.Filtered.Load() != 1 || got["failed"] != 1 {
 				t.Errorf("counted %v, want one filtered and one failed", got)
 			}
 			if lines := strings.Count(r.log.String(), "transform says"); lines > 2000 {

@@ -31,11 +31,11 @@ type stage struct {
 	mayRead  func(path string) int64
 	fetched  []string
 
-	filtered, failed *atomic.Int64
+	failed *atomic.Int64
 }
 
 func (s *stage) attach(setup *component.Setup) {
-	s.setup, s.filtered, s.failed = setup, setup.Counters.Get("filtered"), setup.Counters.Get("failed")
+	s.setup, s.failed = setup, setup.Counters.Get("failed")
 }
 
 func (s *stage) configuredAs(other *stage) bool {

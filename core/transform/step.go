@@ -25,7 +25,8 @@ const complaintInterval = 10 * time.Second
 type step struct {
 	stages []*stage
 	policy
-	pool *pool
+	pool  *pool
+	apart apart
 	// problems are what configuring it gave.
 	problems []abi.Problem
 	// chains counts the open chains that share it.
@@ -51,6 +52,7 @@ func newStep(stages []*stage) *step {
 func (s *step) release() {
 	if s.chains.Add(-1) == 0 {
 		s.pool.close()
+		s.apart.release()
 		s.stages[0].module.steps.Add(-1)
 	}
 }
@@ -115,7 +117,7 @@ func (s *step) isolate(ctx context.Context, events span, suspect int, next route
 	if stopped == nil {
 		return err
 	}
-	result := newResult()
+	result := newResult(s)
 	defer result.release()
 	if destination := result.fail(s, failure{s.stages[0], s.explain(stopped.cause), true}); destination != nil {
 		destination.Append(events.batch.At(suspect))
@@ -123,7 +125,7 @@ func (s *step) isolate(ctx context.Context, events span, suspect int, next route
 	if trap, ok := errors.AsType[*sandbox.Fault](stopped.cause); ok {
 		result.stack = trap.Stack
 	}
-	return s.deliver(ctx, result, result.passed, next)
+	return s.deliver(ctx, span{events.batch, suspect, suspect + 1}, result, result.passed, next)
 }
 
 // attempt makes one call, and sends on what it gives.
@@ -132,23 +134,25 @@ func (s *step) attempt(ctx context.Context, events span, next route) (*fault, er
 	if err != nil {
 		return nil, err
 	}
-	result := newResult()
+	result := newResult(s)
 	defer result.release()
 	passed, stopped := s.call(guest, events, result)
 	s.pool.release(guest, stopped == nil)
 	if stopped != nil {
 		return stopped, nil
 	}
-	return nil, s.deliver(ctx, result, passed, next)
+	return nil, s.deliver(ctx, events, result, passed, next)
 }
 
 func (s *step) call(guest *instance, events span, result *result) (*event.Batch, *fault) {
 	began := time.Now()
 	verdicts, err := guest.Process(events.bytes(), began.UnixMilli())
+	took := time.Since(began)
+	s.charge(took)
 	if err != nil {
 		return nil, &fault{err, events.from + min(int(guest.Progress()), events.len()-1)}
 	}
-	if window := s.window.Load(); int64(events.len()) == window && time.Since(began) < s.limits.Timeout/4 {
+	if window := s.window.Load(); int64(events.len()) == window && took < s.limits.Timeout/4 {
 		s.window.CompareAndSwap(window, 2*window)
 	}
 	if len(verdicts) == 0 && events.len() == events.batch.Len() {
@@ -157,10 +161,8 @@ func (s *step) call(guest *instance, events span, result *result) (*event.Batch,
 	return result.passed, result.apply(s, events, verdicts)
 }
 
-func (s *step) deliver(ctx context.Context, result *result, passed *event.Batch, next route) error {
-	for i, filtered := range result.filtered {
-		s.stages[i].filtered.Add(filtered)
-	}
+func (s *step) deliver(ctx context.Context, events span, result *result, passed *event.Batch, next route) error {
+	s.account(events, result, passed)
 	if len(result.failures) > 0 {
 		if err := s.reject(ctx, result, next.output); err != nil {
 			return err
@@ -170,9 +172,6 @@ func (s *step) deliver(ctx context.Context, result *result, passed *event.Batch,
 }
 
 func (s *step) reject(ctx context.Context, result *result, output Output) error {
-	for _, failure := range result.failures {
-		failure.stage.failed.Add(1)
-	}
 	first, pace := result.failures[0], &s.complaint
 	if result.stack != "" {
 		pace = &s.trace

@@ -72,7 +72,7 @@ func BenchmarkBacklog(b *testing.B) {
 		check(err)
 		b.ReportMetric(peakKiB*1024/1e6, "MB-resident")
 		check(agent.Process.Signal(syscall.SIGTERM))
-		awaitLog(fmt.Sprint("delivered=", events))
+		awaitLog(fmt.Sprint("sinks.k1 in=", events, " out=", events))
 		check(errors.Join(agent.Wait(), log.Close()))
 	}
 	b.ReportMetric(0, "ns/op")
