@@ -77,7 +77,7 @@ func (s series) backlog(b status.Backlog, now time.Time) {
 	if bounded(b) {
 		s.gauge("channel_fill_ratio", "How near the channel is to its nearest limit. At 1 its sources wait.", b.Fill)
 	}
-	if b.Events == 0 || !b.Oldest.IsZero() {
+	if b.Events == 0 || b.Bytes == 0 || !b.Oldest.IsZero() {
 		s.gauge("channel_oldest_event_age_seconds", "How long ago the oldest event of the backlog was taken in, or 0 without one.", b.Age(now).Seconds())
 	}
 }

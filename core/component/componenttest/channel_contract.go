@@ -19,7 +19,7 @@ import (
 // full at so many events.
 type ChannelRig func(folder string, capacity int) settings.Values
 
-// CheckChannel holds a type of channel to component.Channel and component.Lease.
+// CheckChannel holds a type of channel to component.Channel, component.Lease and component.Gauged.
 func CheckChannel(t *testing.T, declaration component.Declaration[component.Channel], rig ChannelRig) {
 	on := func(t *testing.T) *channelBench {
 		return &channelBench{bench: newBench(t, declaration, nil), rig: rig}
@@ -31,6 +31,9 @@ func CheckChannel(t *testing.T, declaration component.Declaration[component.Chan
 		t.Run("a full channel makes Put wait", func(t *testing.T) { on(t).checkFull() })
 		t.Run("a Put that is cut short keeps all or nothing", func(t *testing.T) { on(t).checkStoppedPut() })
 		t.Run("new settings keep the events", func(t *testing.T) { on(t).checkReconfigure() })
+		t.Run("it tells what it holds", func(t *testing.T) { on(t).checkBacklog() })
+	} else {
+		t.Run("it tells what its server holds", func(t *testing.T) { on(t).checkSharedBacklog() })
 	}
 	t.Run("many putters and takers", func(t *testing.T) {
 		forEachSeed(t, func(t *testing.T, random *rand.Rand) { on(t).checkTraffic(random) })

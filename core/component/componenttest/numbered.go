@@ -72,8 +72,11 @@ func expectBodies(t testing.TB, got, want []string) {
 	}
 }
 
+// firstTime is that of the numbered event 0. Each is a millisecond after the one before.
+const firstTime = 1_700_000_000_000
+
 func addNumbered(batch *event.Batch, n int) {
-	batch.Add(1_700_000_000_000+int64(n), []byte(Body(n)))
+	batch.Add(firstTime+int64(n), []byte(Body(n)))
 	if n%3 > 0 {
 		batch.AddHeader("number", strconv.Itoa(n))
 	}

@@ -18,6 +18,8 @@ type backlog struct {
 	// next has been read and is yet to be stored.
 	next   chunk
 	copied int
+	// waiting are the events that the channel does not count yet. Its lock guards this.
+	waiting int64
 }
 
 // openBacklog returns nil if there is none.
@@ -30,7 +32,7 @@ func openBacklog(setup *component.Setup) (*backlog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("resuming the events saved in %s: %w", dir, err)
 	}
-	return &backlog{journal: saved, reader: reader{cursor: saved.Follow(saved.Start())}}, nil
+	return &backlog{journal: saved, reader: reader{cursor: saved.Follow(saved.Start())}, waiting: int64(saved.End() - saved.Start())}, nil
 }
 
 // adoptBacklog moves the saved events into the journal, even beyond the channel's bounds.
@@ -58,10 +60,16 @@ func (c *channel) adoptBacklog() error {
 }
 
 func (c *channel) storeSaved(batch *event.Batch) error {
-	c.update(func() { c.count(batch, +1) })
+	count := func(sign int64) {
+		c.update(func() {
+			c.count(batch, sign)
+			c.stage.backlog.waiting -= sign * int64(batch.Len())
+		})
+	}
+	count(+1)
 	err := c.store(batch, false)
 	if err != nil {
-		c.update(func() { c.count(batch, -1) })
+		count(-1)
 	}
 	return err
 }

@@ -49,6 +49,9 @@ type channel struct {
 	bounds            bounds
 	// events counts from the put to the commit.
 	events int64
+	// oldestUnread stands in for the time of the oldest event while no chunk has it: that of
+	// the first put into an empty channel, or of the last event committed.
+	oldestUnread int64
 	// storedBytes is the journal's size, and unsyncedBytes what is on its way there.
 	storedBytes, unsyncedBytes int64
 	// spentBytes have been committed since space was last given back.

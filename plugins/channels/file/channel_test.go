@@ -298,7 +298,10 @@ func TestAMemoryChannelsBacklogIsDeliveredBeforeNewEvents(t *testing.T) {
 	r.push(0, 5)
 	must(t, r.Close())
 	r.saveBacklog(5, saved)
-	r.open().expectToHold(sequence(0, saved)...)
+	if held := r.open().Backlog().Events; held != saved {
+		t.Errorf("Open resumed %d events, and the backlog is %d", saved, held)
+	}
+	r.expectToHold(sequence(0, saved)...)
 	if exists(state.BacklogDir(r.setup.StateDir)) {
 		t.Error("the backlog is still there")
 	}

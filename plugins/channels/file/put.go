@@ -75,6 +75,9 @@ func (c *channel) Offer(batch *event.Batch) bool {
 }
 
 func (c *channel) count(batch *event.Batch, sign int64) {
+	if c.events == 0 && batch.Len() > 0 {
+		c.oldestUnread = batch.At(0).Time()
+	}
 	c.events += sign * int64(batch.Len())
 	c.unsyncedBytes += sign * int64(batch.Size())
 }

@@ -150,6 +150,7 @@ func (c *channel) settle(k *chunk, committed spans, rest *chunk) {
 		c.spentBytes += int64(k.batch.Size())
 		if rest == nil {
 			c.chunks = slices.Delete(c.chunks, place, place+1)
+			c.oldestUnread = k.batch.At(k.batch.Len() - 1).Time()
 		} else {
 			c.chunks[place] = rest
 			c.spentBytes -= int64(rest.batch.Size())

@@ -30,6 +30,7 @@ type channel struct {
 	embedded *nats.Embedded
 	stream   *stream.Stream
 	receiver *stream.Receiver
+	*component.Sounder
 
 	running   context.Context
 	stop      context.CancelFunc
@@ -70,6 +71,7 @@ func (c *channel) Open() error {
 	c.published = make(chan struct{})
 	c.receiver = c.stream.Receiver(c.config.Reading, leaseSize)
 	go c.keepPublishing()
+	go c.Run(c.running, c.stream.Backlog)
 	return nil
 }
 

@@ -34,7 +34,7 @@ func build(config *config, setup *component.Setup) (component.Channel, error) {
 	if err := errors.Join(config.Stream.Check(), config.Writing.Check(), config.Reading.Check(&config.Stream)); err != nil {
 		return nil, err
 	}
-	c := &channel{config: config, setup: setup, changed: make(chan struct{})}
+	c := &channel{config: config, setup: setup, changed: make(chan struct{}), Sounder: component.NewSounder()}
 	dir := filepath.Join(setup.StateDir, "nats")
 	if config.Stream.Connection.Servers != "" {
 		if config.Listen != "" {

@@ -6,6 +6,7 @@
 package kafka
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -71,8 +72,9 @@ func build(c *config, setup *component.Setup) (component.Channel, error) {
 		return nil, err
 	}
 	return &channel{
-		putter: putter{config: c, setup: setup, producer: producer},
-		taker:  taker{consumer: consumer, patience: c.Consumer.PollInterval, wake: make(chan struct{}, 1)},
+		putter:  putter{config: c, setup: setup, producer: producer},
+		taker:   taker{consumer: consumer, patience: c.Consumer.PollInterval, wake: make(chan struct{}, 1), unfinished: map[*lease]int64{}},
+		Sounder: component.NewSounder(),
 	}, nil
 }
 
@@ -91,6 +93,8 @@ func finish(draft *kafka.Draft, r *kgo.Record) int64 {
 type channel struct {
 	putter
 	taker
+	*component.Sounder
+	stopSounding context.CancelFunc
 }
 
 // Consumer implements kafka.Reader.
@@ -106,6 +110,9 @@ func (c *channel) Review(upstream []component.Upstream) (err error) {
 
 func (c *channel) Open() error {
 	c.open()
+	var sounding context.Context
+	sounding, c.stopSounding = context.WithCancel(context.Background())
+	go c.Run(sounding, c.sound)
 	return nil
 }
 
@@ -116,5 +123,6 @@ func (c *channel) Reconfigure(component.Channel) (func(), error) {
 func (c *channel) Close() error {
 	c.putter.close()
 	c.taker.close()
+	c.stopSounding() // Last, since a request that is cut short drops a connection that commits may use.
 	return nil
 }

@@ -28,6 +28,8 @@ type taker struct {
 	users    int
 	idle     *time.Timer
 	returned []*lease
+	// unfinished are the leases that are out or returned, with the time of their first event.
+	unfinished map[*lease]int64
 }
 
 func (t *taker) Take(ctx context.Context) (component.Lease, error) {
@@ -38,7 +40,7 @@ func (t *taker) Take(ctx context.Context) (component.Lease, error) {
 		}
 		select {
 		case parcel := <-parcels:
-			return t.gather(parcel, parcels), nil
+			return t.note(t.gather(parcel, parcels)), nil
 		case <-t.wake:
 		case <-ctx.Done():
 		}
@@ -118,6 +120,7 @@ func (t *taker) close() {
 		t.idle.Stop()
 		t.member.Leave()
 		t.member, t.returned = nil, nil
+		clear(t.unfinished)
 	}
 }
 
@@ -134,6 +137,7 @@ func (l *lease) Commit() {
 		parcel.Safe()
 	}
 	l.batch.Release()
+	l.taker.forget(l)
 	l.taker.exit(nil)
 }
 
@@ -148,6 +152,6 @@ func (l *lease) Return(settled []bool) {
 	if l.batch = rest; rest.Len() == 0 {
 		l.Commit()
 	} else {
-		l.taker.exit(l)
+		l.taker.exit(l.taker.note(l))
 	}
 }

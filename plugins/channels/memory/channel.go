@@ -31,6 +31,7 @@ type channel struct {
 	// fruitless counts the leases in a row of which nothing was committed.
 	fruitless int
 	backlog   backlog
+	gauge     gauge
 }
 
 // putter is a Put that waits. Whoever makes room copies its batch in, so that nobody
@@ -52,6 +53,7 @@ func (c *channel) Open() error {
 		return err
 	}
 	c.isOpen, c.wasOpened = true, true
+	c.updateGauge()
 	return nil
 }
 
@@ -129,6 +131,7 @@ func (c *channel) add(batch *event.Batch, o origin) {
 	}
 	c.events += int64(batch.Len())
 	c.bytes += int64(batch.Size())
+	c.updateGauge()
 	c.wakeTaker()
 }
 
@@ -208,6 +211,7 @@ func (c *channel) replace(k, rest *chunk) {
 	c.fruitless = 0
 	c.events -= int64(events)
 	c.bytes -= int64(bytes)
+	c.updateGauge()
 	c.backlog.committed(resumed)
 	c.servePutters()
 	if c.events == 0 && c.emptied != nil {
@@ -235,6 +239,7 @@ func (c *channel) Reconfigure(next component.Channel) (func(), error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.maxEvents, c.maxBytes = bounds.maxEvents, bounds.maxBytes
+		c.updateGauge()
 		c.servePutters()
 	}, nil
 }

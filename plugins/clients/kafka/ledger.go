@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -27,6 +28,8 @@ type ledger struct {
 type claim struct {
 	// next is the offset that should be read next, or negative if that is not known.
 	next int64
+	// first is next as it was at the assignment.
+	first int64
 	// open are in the order of reading, and the first is not safe.
 	open            []*span
 	safe, committed kgo.EpochOffset
@@ -49,7 +52,7 @@ func newLedger() *ledger {
 func (l *ledger) assign(id partitionID, first int64, pin bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	c := &claim{next: first}
+	c := &claim{next: first, first: first}
 	if l.claims[id] = c; pin {
 		c.safe, c.committed = kgo.EpochOffset{Epoch: -1, Offset: first}, kgo.EpochOffset{Offset: -1}
 		l.signal()
@@ -118,6 +121,17 @@ func (l *ledger) isSettled(partitions map[string][]int32) bool {
 		}
 	}
 	return true
+}
+
+// positions returns each partition's first offset that is not safe, negative if not known.
+func (l *ledger) positions() map[partitionID]int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	positions := map[partitionID]int64{}
+	for id, c := range l.claims {
+		positions[id] = cmp.Or(c.safe.Offset, c.first)
+	}
+	return positions
 }
 
 // due returns the offsets to commit, and what to call once they are.

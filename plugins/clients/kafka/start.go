@@ -35,7 +35,7 @@ func (m *Member) assigned(ctx context.Context, assignment map[string]map[int32]k
 		}
 	}
 	if len(fresh) > 0 && c.settings.Start == Latest {
-		if err := m.findEnds(ctx, fresh, choose); err != nil {
+		if err := m.findOffsets(ctx, fresh, latestOffset, choose); err != nil {
 			return nil, fmt.Errorf("finding the latest offsets: %w", err)
 		}
 	}
@@ -79,14 +79,17 @@ func (c *Consumer) migrate(tree zookeeper.Tree, fresh map[partitionID]bool, choo
 	return nil
 }
 
-func (m *Member) findEnds(ctx context.Context, fresh map[partitionID]bool, choose func(partitionID, int64)) error {
+// The times that stand for a partition's two ends.
+const latestOffset, earliestOffset = -1, -2
+
+func (m *Member) findOffsets(ctx context.Context, wanted map[partitionID]bool, timestamp int64, choose func(partitionID, int64)) error {
 	request, byTopic := kmsg.NewPtrListOffsetsRequest(), map[string][]kmsg.ListOffsetsRequestTopicPartition{}
 	if m.consumer.settings.Isolation == "read_committed" {
 		request.IsolationLevel = 1
 	}
-	for id := range fresh {
+	for id := range wanted {
 		partition := kmsg.NewListOffsetsRequestTopicPartition()
-		partition.Partition, partition.Timestamp = id.number, -1
+		partition.Partition, partition.Timestamp = id.number, timestamp
 		byTopic[id.topic] = append(byTopic[id.topic], partition)
 	}
 	for topic, partitions := range byTopic {

@@ -38,6 +38,8 @@ type Stream struct {
 	moved   time.Time
 	// doubted asks for an inspection before the next use, and unanswered for another server.
 	doubted, unanswered atomic.Bool
+	// lastReady is current, for use without the turn.
+	lastReady atomic.Pointer[link]
 }
 
 // link is what an inspection has found fit for use.
@@ -105,6 +107,7 @@ func (s *Stream) ready(ctx context.Context) (*link, error) {
 		s.announce(fresh)
 	}
 	s.current = fresh
+	s.lastReady.Store(fresh)
 	return fresh, nil
 }
 
