@@ -19,6 +19,7 @@ import (
 	"github.com/millrace/millrace/plugins/clients/dataset"
 	"github.com/millrace/millrace/plugins/clients/filesystem"
 	"github.com/millrace/millrace/plugins/clients/metastore"
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 // localWarehouse holds datasets with bare names where there is no Hive.
@@ -123,7 +124,7 @@ func (f *datasetFlags) close() {
 }
 
 func tell(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, printable(s3.Redact(fmt.Sprintf(format, args...))))
 }
 
 // chooseRepository returns that of bare names, and the reason if no flag chose it.

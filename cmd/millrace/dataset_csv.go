@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/core/charset"
 	"github.com/millrace/millrace/plugins/clients/dataset"
 	"github.com/millrace/millrace/plugins/clients/dataset/csvrows"
+	"github.com/millrace/millrace/plugins/clients/s3"
 	"github.com/millrace/millrace/plugins/formats/avrodata"
 )
 
@@ -85,7 +86,7 @@ func (f *datasetFlags) csvImportCommand() *cobra.Command {
 		}
 		rows, err := f.importCSV(ctx, &csv, args[0], d)
 		if err == nil {
-			fmt.Printf("Added %s to %q\n", counted(rows, "record"), args[1])
+			fmt.Printf("Added %s to %q\n", counted(rows, "record"), s3.Redact(args[1]))
 		}
 		return failed(err)
 	})

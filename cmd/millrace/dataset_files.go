@@ -124,7 +124,7 @@ type schemaOutput struct {
 }
 
 func (o *schemaOutput) register(command *cobra.Command) {
-	command.Flags().StringVarP(&o.file, "output", "o", "", "saves the schema in a `file`, which may be on HDFS")
+	command.Flags().StringVarP(&o.file, "output", "o", "", "saves the schema in a `file`, which may be on HDFS or in S3")
 	command.Flags().BoolVar(&o.minimize, "minimize", false, "leaves out white space")
 }
 

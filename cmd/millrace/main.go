@@ -13,6 +13,8 @@ import (
 	_ "time/tzdata"
 
 	"github.com/spf13/cobra"
+
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 // The exit statuses.
@@ -46,7 +48,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	for line := range strings.Lines(secrets.Hide(err.Error())) {
+	for line := range strings.Lines(s3.Redact(secrets.Hide(err.Error()))) {
 		fmt.Fprintln(os.Stderr, "millrace:", printable(strings.TrimSuffix(line, "\n")))
 	}
 	if _, atRunTime := errors.AsType[failure](err); atRunTime {

@@ -27,7 +27,7 @@ const (
 
 var descriptorKeys = []string{versionKey, formatKey, compressionKey, locationKey, expressionKey}
 
-// folders is the catalog of file: and hdfs:, in which ROOT/NAMESPACE/NAME/.metadata describes a dataset.
+// folders is the catalog of file:, hdfs: and s3a:, in which ROOT/NAMESPACE/NAME/.metadata describes a dataset.
 type folders struct{ *Repository }
 
 func descriptorFile(home place) place { return home.child(metadataFolder, "descriptor.properties") }

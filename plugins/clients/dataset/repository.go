@@ -10,6 +10,7 @@ import (
 
 	"github.com/millrace/millrace/plugins/clients/filesystem"
 	"github.com/millrace/millrace/plugins/clients/metastore"
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 // catalog is where datasets are described: in their folders, or in a metastore.
@@ -41,6 +42,7 @@ type Repository struct {
 
 // Connect reads Hadoop's and Hive's configuration. It leaves the network to the first use.
 func Connect(access filesystem.Access, uri RepositoryURI) (_ *Repository, err error) {
+	access.S3Keys = uri.keys
 	r := &Repository{uri: uri, access: access, systems: map[string]*filesystem.FileSystem{}}
 	if folder := uri.folder(); folder != "" {
 		if r.root, err = r.locate(folder); err != nil {
@@ -65,6 +67,9 @@ func (r *Repository) Describe() string {
 	}
 	return "the repository in " + r.root.Describe(r.root.name)
 }
+
+// Access reaches the files of the repository's datasets.
+func (r *Repository) Access() filesystem.Access { return r.access }
 
 // IsLocal reports whether the repository is a folder on the local disk.
 func (r *Repository) IsLocal() bool { return r.metastore == nil && r.root.IsLocal() }
@@ -113,7 +118,7 @@ func (p place) String() string { return p.Qualify(p.name) }
 func (r *Repository) locate(location string) (place, error) {
 	system, name, err := r.access.Locate(location)
 	if err != nil {
-		return place{}, fmt.Errorf("%s: %w", location, err)
+		return place{}, fmt.Errorf("%s: %w", s3.Redact(location), err)
 	}
 	// Hadoop's classes add the default port to a location, or leave it out.
 	address := strings.ToLower(strings.TrimSuffix(system.Address(), ":8020"))

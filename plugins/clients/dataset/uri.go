@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 // DefaultNamespace is that of a dataset whose name comes without one.
@@ -18,7 +20,7 @@ const DefaultNamespace = "default"
 const (
 	hive = "hive"
 
-	uriForms = "dataset:hive://HOST:9083/DATABASE/TABLE, dataset:hdfs://HOST:8020/FOLDER/NAMESPACE/NAME or dataset:file:/FOLDER/NAMESPACE/NAME"
+	uriForms = "dataset:hive://HOST:9083/DATABASE/TABLE, dataset:hdfs://HOST:8020/FOLDER/NAMESPACE/NAME, dataset:s3a://BUCKET/FOLDER/NAMESPACE/NAME or dataset:file:/FOLDER/NAMESPACE/NAME"
 )
 
 var (
@@ -32,8 +34,9 @@ var (
 
 // RepositoryURI names a place for datasets: a folder, or a metastore.
 type RepositoryURI struct {
-	// scheme is file, hdfs or hive, and authority the namenode or the metastores.
+	// scheme is file, hdfs, hive or one of S3's, and authority the namenode, the metastores or the bucket.
 	scheme, authority string
+	keys              s3.Keys
 	// root is empty for Hive's managed tables.
 	root string
 	// namenode is where external tables are, if not on fs.defaultFS.
@@ -59,15 +62,15 @@ func IsURI(text string) bool {
 // LocalRepository returns the repository in a folder of the local disk.
 func LocalRepository(folder string) RepositoryURI { return RepositoryURI{scheme: "file", root: folder} }
 
-// ParseRepositoryURI reads repo:file:FOLDER, repo:hdfs:FOLDER or repo:hive, where a host and
-// a folder may follow. The first word may be left out.
+// ParseRepositoryURI reads repo:file:FOLDER, repo:hdfs:FOLDER, repo:s3a://BUCKET or repo:hive, where
+// a host and a folder may follow. The first word may be left out.
 func ParseRepositoryURI(text string) (RepositoryURI, error) {
 	r, options, err := parseRepository(strings.TrimPrefix(strings.TrimSpace(text), "repo:"))
 	if r.scheme != hive {
 		r.root = cmp.Or(r.root, ".")
 	}
 	if err = cmp.Or(err, refuseOptions(options)); err != nil {
-		return RepositoryURI{}, fmt.Errorf("%w; write repo:hive://HOST:9083, repo:hdfs://HOST:8020/FOLDER or repo:file:/FOLDER", err)
+		return RepositoryURI{}, fmt.Errorf("%w; write repo:hive://HOST:9083, repo:hdfs://HOST:8020/FOLDER, repo:s3a://BUCKET/FOLDER or repo:file:/FOLDER", err)
 	}
 	return r, nil
 }
@@ -112,12 +115,16 @@ func ParseURI(text string) (URI, error) {
 // parseRepository leaves the path as it is typed, as Kite does, and returns the options that
 // are not the repository's.
 func parseRepository(text string) (RepositoryURI, map[string]string, error) {
+	var keys s3.Keys
+	if scheme, _, _ := strings.Cut(text, ":"); s3.IsScheme(strings.ToLower(scheme)) {
+		keys, text = s3.CutKeys(text)
+	}
 	match := uriPattern.FindStringSubmatch(text)
 	if match == nil {
 		return RepositoryURI{}, nil, errors.New("the URI names no kind of repository")
 	}
-	r := RepositoryURI{scheme: strings.ToLower(match[1]), authority: match[2], root: match[3]}
-	if !slices.Contains([]string{"file", "hdfs", hive}, r.scheme) {
+	r := RepositoryURI{scheme: strings.ToLower(match[1]), authority: match[2], keys: keys, root: match[3]}
+	if !slices.Contains([]string{"file", "hdfs", hive}, r.scheme) && !s3.IsScheme(r.scheme) {
 		return r, nil, fmt.Errorf("datasets in %.20s: are not supported", r.scheme)
 	}
 	options := map[string]string{}

@@ -36,7 +36,7 @@ func TestEverySpellingOfAURI(t *testing.T) {
 		"dataset:hive":                 "name is missing",
 		"dataset:hive:sales.orders":    "must be of letters",
 		"dataset:hive:o?region=eu":     "begin with view:",
-		"dataset:s3a://b/sales/orders": "s3a: are not supported",
+		"dataset:gs://b/sales/orders":  "gs: are not supported",
 	} {
 		uri, err := ParseURI(text)
 		if err == nil && uri.String() != want || err != nil && !strings.Contains(err.Error(), want) {

@@ -21,7 +21,7 @@ type Reader interface {
 func (f *FileSystem) Open(ctx context.Context, name string) (Reader, error) {
 	var file Reader
 	err := f.callOrUndo(ctx, "open", name, func() (err error) {
-		file, err = f.storage.open(name)
+		file, err = f.within(ctx).open(name)
 		return err
 	}, func() { file.Close() })
 	if err != nil {
@@ -34,7 +34,7 @@ func (f *FileSystem) Open(ctx context.Context, name string) (Reader, error) {
 func (f *FileSystem) List(ctx context.Context, name string) ([]fs.FileInfo, error) {
 	var entries []fs.FileInfo
 	err := f.call(ctx, "list", name, func() (err error) {
-		entries, err = f.storage.list(name)
+		entries, err = f.within(ctx).list(name)
 		return err
 	})
 	if err != nil {
@@ -47,7 +47,7 @@ func (f *FileSystem) List(ctx context.Context, name string) ([]fs.FileInfo, erro
 // Remove removes a file or an empty folder, if it is there.
 func (f *FileSystem) Remove(ctx context.Context, name string) error {
 	return f.call(ctx, "remove", name, func() error {
-		if err := f.storage.remove(name); !errors.Is(err, fs.ErrNotExist) {
+		if err := f.within(ctx).remove(name); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
@@ -56,7 +56,7 @@ func (f *FileSystem) Remove(ctx context.Context, name string) error {
 
 // Replace gives the file from the name to in one durable step, whether or not that is taken.
 func (f *FileSystem) Replace(ctx context.Context, from, to string) error {
-	if err := f.call(ctx, "rename", from, func() error { return f.storage.rename(from, to) }); err != nil {
+	if err := f.call(ctx, "rename", from, func() error { return f.within(ctx).rename(from, to) }); err != nil {
 		return err
 	}
 	return f.SyncFolder(ctx, path.Dir(to))

@@ -79,6 +79,6 @@ func (f *File) Salvage(ctx context.Context, size int64) error {
 			f.handle.release()
 			f.handle = nil
 		}
-		return f.system.cut(f.name, size)
+		return f.system.cut(ctx, f.name, size)
 	})
 }

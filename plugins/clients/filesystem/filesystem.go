@@ -1,5 +1,8 @@
-// Package filesystem writes files durably to HDFS or to the local disk, and finds out
-// which of the two a Hadoop path means.
+// Package filesystem writes files durably to HDFS, S3 or the local disk, and finds out
+// which of them a Hadoop path means.
+//
+// S3 cannot append, so a file there is staged in hidden objects, and others see it only once it
+// has been renamed.
 //
 // Only Replace replaces a file. Every operation has a time-out and ends with its context.
 package filesystem
@@ -15,6 +18,8 @@ import (
 	"path"
 	"slices"
 	"time"
+
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 var (
@@ -30,8 +35,13 @@ var (
 func IsUnanswered(err error) bool {
 	_, isNetwork := errors.AsType[*net.OpError](err)
 	return isNetwork || slices.ContainsFunc(
-		[]error{os.ErrDeadlineExceeded, context.Canceled, context.DeadlineExceeded, io.EOF, io.ErrUnexpectedEOF},
+		[]error{os.ErrDeadlineExceeded, context.Canceled, context.DeadlineExceeded, io.EOF, io.ErrUnexpectedEOF, s3.ErrUnavailable},
 		func(cause error) bool { return errors.Is(err, cause) })
+}
+
+// IsOutage reports whether operations on other files would only repeat a failure, slowly.
+func IsOutage(err error) bool {
+	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, s3.ErrUnavailable)
 }
 
 // storage is what differs between file systems. Its calls block, and may run at once.
@@ -48,16 +58,17 @@ type storage interface {
 	// rename may replace its target.
 	rename(from, to string) error
 	remove(name string) error
-	// endLease takes a file from its last writer, or answers ErrRecovering.
-	endLease(name string) error
+	// reclaim takes a file from its last writer, or answers ErrRecovering.
+	reclaim(name string) (fs.FileInfo, error)
 	// truncate makes a file durable at a size up to its present one, or answers ErrRecovering.
 	truncate(name string, from, to int64) error
 	close()
 }
 
-// FileSystem is HDFS or the local disk. It connects on first use, and again after a failure.
+// FileSystem is HDFS, a bucket or the local disk. It connects on first use, and again after a failure.
 type FileSystem struct {
 	storage storage
+	// timeout is zero for S3, where each request has its own.
 	timeout time.Duration
 	// address is empty for the local disk.
 	address string
@@ -71,6 +82,12 @@ func (f *FileSystem) Caveat() string { return f.caveat }
 
 // IsLocal reports whether this is the local disk.
 func (f *FileSystem) IsLocal() bool { return f.address == "" }
+
+// IsS3 reports whether this is a bucket.
+func (f *FileSystem) IsS3() bool {
+	_, isS3 := f.storage.(objectStore)
+	return isS3
+}
 
 // Address is what Access.Revisit finds this file system by.
 func (f *FileSystem) Address() string { return f.address }
@@ -92,13 +109,13 @@ func (f *FileSystem) Describe(name string) string {
 func (f *FileSystem) Create(ctx context.Context, name string) (*File, error) {
 	file := &File{system: f, name: name}
 	err := f.callOrUndo(ctx, "create", name, func() error {
-		return f.inFolder(name, func() (err error) {
-			file.handle, err = f.storage.create(name)
+		return f.inFolder(ctx, name, func() (err error) {
+			file.handle, err = f.within(ctx).create(name)
 			return err
 		})
 	}, func() {
 		file.handle.release()
-		_ = f.storage.remove(name) // At worst an empty file stays.
+		_ = f.within(context.WithoutCancel(ctx)).remove(name) // At worst an empty file stays.
 	})
 	if err != nil {
 		return nil, err
@@ -107,18 +124,18 @@ func (f *FileSystem) Create(ctx context.Context, name string) (*File, error) {
 }
 
 // inFolder makes the folder of name only once action misses it, which spares most files a call.
-func (f *FileSystem) inFolder(name string, action func() error) error {
+func (f *FileSystem) inFolder(ctx context.Context, name string, action func() error) error {
 	if err := action(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := f.makeFolders(path.Dir(name)); err != nil {
+	if err := f.makeFolders(ctx, path.Dir(name)); err != nil {
 		return err
 	}
 	return action()
 }
 
-func (f *FileSystem) makeFolders(name string) error {
-	err := f.storage.makeFolders(name)
+func (f *FileSystem) makeFolders(ctx context.Context, name string) error {
+	err := f.within(ctx).makeFolders(name)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%w: %s is not a folder", ErrBadName, name)
 	}
@@ -127,18 +144,18 @@ func (f *FileSystem) makeFolders(name string) error {
 
 // MakeFolders makes a folder and those above it.
 func (f *FileSystem) MakeFolders(ctx context.Context, name string) error {
-	return f.call(ctx, "mkdir", name, func() error { return f.makeFolders(name) })
+	return f.call(ctx, "mkdir", name, func() error { return f.makeFolders(ctx, name) })
 }
 
 // SyncFolder makes the names in a folder survive a power cut.
 func (f *FileSystem) SyncFolder(ctx context.Context, name string) error {
-	return f.call(ctx, "sync", name, func() error { return f.storage.syncFolder(name) })
+	return f.call(ctx, "sync", name, func() error { return f.within(ctx).syncFolder(name) })
 }
 
 // Exists reports whether a name is taken.
 func (f *FileSystem) Exists(ctx context.Context, name string) (bool, error) {
 	err := f.call(ctx, "stat", name, func() error {
-		_, err := f.storage.stat(name)
+		_, err := f.within(ctx).stat(name)
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -152,14 +169,17 @@ func (f *FileSystem) Exists(ctx context.Context, name string) (bool, error) {
 // hold the name from, by Create, before they count on the name to.
 func (f *FileSystem) Rename(ctx context.Context, from, to string) error {
 	return f.call(ctx, "rename", from, func() error {
-		_, err := f.storage.stat(to)
+		if store, isS3 := f.within(ctx).(objectStore); isS3 {
+			return store.renameIfFree(from, to)
+		}
+		_, err := f.within(ctx).stat(to)
 		if errors.Is(err, fs.ErrNotExist) {
-			return f.inFolder(to, func() error { return f.storage.rename(from, to) })
+			return f.inFolder(ctx, to, func() error { return f.within(ctx).rename(from, to) })
 		}
 		if err != nil {
 			return err
 		}
-		if _, err := f.storage.stat(from); err != nil {
+		if _, err := f.within(ctx).stat(from); err != nil {
 			return err
 		}
 		return &fs.PathError{Op: "rename to", Path: to, Err: fs.ErrExist}
@@ -169,7 +189,7 @@ func (f *FileSystem) Rename(ctx context.Context, from, to string) error {
 // Read passes use a regular file from an offset on. After an error, use may still be running.
 func (f *FileSystem) Read(ctx context.Context, name string, offset int64, use func(io.Reader) error) error {
 	return f.call(ctx, "read", name, func() error {
-		file, err := f.storage.open(name)
+		file, err := f.within(ctx).open(name)
 		if err != nil {
 			return err
 		}
@@ -197,6 +217,15 @@ func (f *FileSystem) ReadStart(ctx context.Context, name string, limit int64) ([
 // Close drops the connection, if there is one. It does not wait, since a silent namenode
 // could hold that up and nothing depends on it.
 func (f *FileSystem) Close() { go f.storage.close() }
+
+// within returns the storage for one operation. In S3 that is many requests, which must not go
+// on beside whoever takes the file over.
+func (f *FileSystem) within(ctx context.Context) storage {
+	if store, isS3 := f.storage.(objectStore); isS3 {
+		return objectStore{store.bucket.Within(ctx)}
+	}
+	return f.storage
+}
 
 func (f *FileSystem) call(ctx context.Context, operation, name string, action func() error) error {
 	return f.callOrUndo(ctx, operation, name, action, nil)
@@ -226,6 +255,9 @@ func (f *FileSystem) callOrUndo(ctx context.Context, operation, name string, act
 	}
 	select {
 	case err := <-result:
+		if errors.Is(err, s3.ErrBadKey) {
+			return fmt.Errorf("%w: %w", ErrBadName, err)
+		}
 		if err != nil && !f.IsLocal() {
 			return fmt.Errorf("%s: %w", f.address, err)
 		}

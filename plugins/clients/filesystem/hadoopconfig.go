@@ -17,6 +17,8 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 const (
@@ -112,12 +114,15 @@ func (c *hadoopConfig) take(raw hadoopconf.HadoopConf) {
 	c.values[transferProtection] = strings.Join(c.list(transferProtection), ",")
 }
 
+// lookUp lets the agent's -D arguments override the files.
+func (c *hadoopConfig) lookUp(name string) string { return cmp.Or(c.properties[name], c.values[name]) }
+
 func (c *hadoopConfig) defaultFSText() string {
 	return cmp.Or(c.values["fs.defaultFS"], c.values["fs.default.name"])
 }
 
 func (c *hadoopConfig) defaultFS() location {
-	text := cmp.Or(c.defaultFSText(), "file:///")
+	text := cmp.Or(s3.Redact(c.defaultFSText()), "file:///")
 	if !strings.Contains(text, "/") {
 		text = "hdfs://" + text // The old form, HOST:PORT.
 	}
@@ -133,7 +138,7 @@ func (c *hadoopConfig) describeDefaultFS() string {
 	case c.defaultFSText() == "":
 		return "fs.defaultFS is not set in " + c.folder
 	}
-	return "fs.defaultFS is " + c.defaultFSText() + " in " + c.folder
+	return "fs.defaultFS is " + s3.Redact(c.defaultFSText()) + " in " + c.folder
 }
 
 // cluster returns all that is known of a cluster but its namenodes.

@@ -116,6 +116,13 @@ func (c *cluster) remove(name string) error {
 	return c.with(func(client *connection) error { return client.Remove(name) })
 }
 
+func (c *cluster) reclaim(name string) (fs.FileInfo, error) {
+	if err := c.endLease(name); err != nil {
+		return nil, err
+	}
+	return c.stat(name)
+}
+
 // endLease keeps every byte that the datanodes have acknowledged. FileWriter.Abandon would
 // drop the whole open block.
 func (c *cluster) endLease(name string) error {

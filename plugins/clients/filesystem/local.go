@@ -107,7 +107,7 @@ func (d *localDisk) rename(from, to string) error { return d.disk.Rename(from, t
 
 func (d *localDisk) remove(name string) error { return d.disk.Remove(name) }
 
-func (*localDisk) endLease(string) error { return nil }
+func (d *localDisk) reclaim(name string) (fs.FileInfo, error) { return d.stat(name) }
 
 // truncate syncs a file that is short enough too, as its writer or an earlier attempt may have failed to.
 func (d *localDisk) truncate(name string, from, to int64) error {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/millrace/millrace/core/disk"
+	"github.com/millrace/millrace/plugins/clients/s3"
 )
 
 const defaultNamenodePort = "8020"
@@ -42,6 +43,8 @@ type Access struct {
 	Kerberos *Kerberos
 	// KerberosKeys is what errors call the settings of Kerberos, if they are not the hdfs sink's.
 	KerberosKeys string
+	// S3Keys were cut from a path, and serve for all paths in its bucket.
+	S3Keys s3.Keys
 }
 
 func (a Access) kerberosKeys() string {
@@ -64,6 +67,8 @@ func (a Access) Revisit(address string) (*FileSystem, error) {
 // without a scheme is on fs.defaultFS, or else on the local disk. It reads Hadoop's
 // configuration but does not connect.
 func (a Access) Locate(text string) (*FileSystem, string, error) {
+	keys, text := s3.CutKeys(text)
+	keys = cmp.Or(keys, a.S3Keys)
 	at := parseLocation(text)
 	if at.scheme == "file" {
 		return a.locateLocal(at, "")
@@ -80,17 +85,21 @@ func (a Access) Locate(text string) (*FileSystem, string, error) {
 			return nil, "", fmt.Errorf("names no namenode, and %s; write hdfs://HOST:PORT%s", origin, at.name)
 		}
 		at.scheme, at.authority = defaultFS.scheme, defaultFS.authority
+		defaultKeys, _ := s3.CutKeys(conf.defaultFSText())
+		keys = cmp.Or(defaultKeys, keys)
 	}
-	switch at.scheme {
-	case "file":
+	switch {
+	case s3.IsScheme(at.scheme):
+		return a.locateBucket(at, keys, origin, conf)
+	case at.scheme == "file":
 		return a.locateLocal(at, origin)
-	case "hdfs":
+	case at.scheme == "hdfs":
 		return a.locateCluster(at, origin, conf)
 	}
 	if origin != "" {
 		return nil, "", fmt.Errorf("has no scheme and %s, which Millrace cannot reach; write hdfs://HOST:PORT/... or file:///", origin)
 	}
-	return nil, "", fmt.Errorf("the scheme %s: is not supported; use hdfs:// or file://", at.scheme)
+	return nil, "", fmt.Errorf("the scheme %s: is not supported; use hdfs://, s3a:// or file://", at.scheme)
 }
 
 func (a Access) locateLocal(at location, origin string) (*FileSystem, string, error) {
@@ -127,6 +136,14 @@ func (a Access) locateCluster(at location, origin string, conf *hadoopConfig) (*
 	}
 	system := &FileSystem{storage: c, timeout: a.Timeout, address: "hdfs://" + at.authority, origin: origin, caveat: conf.caveat(a.Kerberos)}
 	return system, path.Join("/", at.name), nil
+}
+
+func (a Access) locateBucket(at location, keys s3.Keys, origin string, conf *hadoopConfig) (*FileSystem, string, error) {
+	bucket, err := s3.Open(at.authority, keys, conf.lookUp, a.Timeout)
+	if err != nil {
+		return nil, "", err
+	}
+	return &FileSystem{storage: objectStore{bucket}, address: at.scheme + "://" + at.authority, origin: origin}, path.Join("/", at.name), nil
 }
 
 var authorityPattern = regexp.MustCompile(`^(?:([\w.-]+)|\[([[:xdigit:]:.]+)\])(?::(\d*))?$`)

@@ -58,7 +58,7 @@ func TestLocate(t *testing.T) {
 		{nil, "hdfs://nn:port/data", "error: the namenode must be"},
 		{nil, "hdfs://nn:90000/data", "error: the namenode's port"},
 		{nil, "file://tmp/data", "error: a local path takes three slashes; write file:///tmp/data"},
-		{nil, "s3a://bucket/data", "error: the scheme s3a:"},
+		{nil, "gs://bucket/data", "error: the scheme gs:"},
 		{ha, "/data", "[nn1:8020 nn2:8020] /data"},
 		{ha, "hdfs:///data", "[nn1:8020 nn2:8020] /data"},
 		{ha, "data", "[nn1:8020 nn2:8020] /user/ana/data"},

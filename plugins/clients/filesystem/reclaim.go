@@ -12,7 +12,7 @@ import (
 func (f *FileSystem) Reclaim(ctx context.Context, name string) (int64, error) {
 	var size int64
 	err := f.call(ctx, "recover", name, func() (err error) {
-		size, err = f.reclaim(name)
+		size, err = f.reclaim(ctx, name)
 		return err
 	})
 	if err != nil {
@@ -21,11 +21,8 @@ func (f *FileSystem) Reclaim(ctx context.Context, name string) (int64, error) {
 	return size, nil
 }
 
-func (f *FileSystem) reclaim(name string) (size int64, err error) {
-	if err := f.storage.endLease(name); err != nil {
-		return 0, err
-	}
-	info, err := f.storage.stat(name)
+func (f *FileSystem) reclaim(ctx context.Context, name string) (size int64, err error) {
+	info, err := f.within(ctx).reclaim(name)
 	if err != nil {
 		return 0, err
 	}
@@ -38,19 +35,19 @@ func (f *FileSystem) reclaim(name string) (size int64, err error) {
 // Cut makes the first size bytes of a file that nobody writes durable, and drops the rest.
 // With a size of zero it removes the file. It can be repeated until it succeeds.
 func (f *FileSystem) Cut(ctx context.Context, name string, size int64) error {
-	return f.call(ctx, "recover", name, func() error { return f.cut(name, size) })
+	return f.call(ctx, "recover", name, func() error { return f.cut(ctx, name, size) })
 }
 
-func (f *FileSystem) cut(name string, size int64) error {
+func (f *FileSystem) cut(ctx context.Context, name string, size int64) error {
 	if size == 0 {
-		if err := f.storage.remove(name); !errors.Is(err, fs.ErrNotExist) {
+		if err := f.within(ctx).remove(name); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	found, err := f.reclaim(name)
+	found, err := f.reclaim(ctx, name)
 	if err != nil {
 		return err
 	}
-	return f.storage.truncate(name, found, min(size, found))
+	return f.within(ctx).truncate(name, found, min(size, found))
 }

@@ -10,7 +10,7 @@ import (
 )
 
 type config struct {
-	URI        string `key:"kite.dataset.uri" help:"The dataset, such as dataset:hive://host:9083/default/orders, dataset:hdfs:/data/default/orders or dataset:file:data/default/orders."`
+	URI        string `key:"kite.dataset.uri" help:"The dataset, such as dataset:hive://host:9083/default/orders, dataset:hdfs:/data/default/orders, dataset:s3a://bucket/default/orders or dataset:file:data/default/orders."`
 	Repository string `key:"kite.repo.uri" help:"The older way to name it: its repository, such as repo:hive://host:9083."`
 	Namespace  string `key:"kite.dataset.namespace" default:"default" help:"With kite.repo.uri, its namespace."`
 	Name       string `key:"kite.dataset.name" help:"With kite.repo.uri, its name."`

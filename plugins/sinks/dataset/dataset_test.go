@@ -49,11 +49,17 @@ type rig struct {
 
 func newRig(t testing.TB, format datafile.Format, strategy string) *rig {
 	r := &rig{t: t, setup: componenttest.NewSetup(t)}
-	var err error
-	r.uri, err = dataset.LocalRepository(t.TempDir()).Dataset("", "orders")
+	uri, err := dataset.LocalRepository(t.TempDir()).Dataset("", "orders")
 	must(t, err)
-	r.repository, err = dataset.Connect(filesystem.Access{Disk: disk.Real{}}, r.uri.Repository)
+	r.create(filesystem.Access{Disk: disk.Real{}}, uri, format, strategy)
+	return r
+}
+
+func (r *rig) create(access filesystem.Access, uri dataset.URI, format datafile.Format, strategy string) {
+	t := r.t
+	repository, err := dataset.Connect(access, uri.Repository)
 	must(t, err)
+	r.uri, r.repository = uri, repository
 	descriptor := dataset.Descriptor{Layout: datafile.Layout{Format: format, Compression: datafile.Snappy, Schema: r.parse(ordersSchema)}}
 	if strategy != "" {
 		descriptor.Strategy, err = dataset.ParseStrategy([]byte(strategy))
@@ -61,7 +67,6 @@ func newRig(t testing.TB, format datafile.Format, strategy string) *rig {
 	}
 	r.dataset, err = r.repository.Create(t.Context(), r.uri, descriptor, "")
 	must(t, err)
-	return r
 }
 
 func (r *rig) parse(text string) *avrodata.Schema {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"path"
 	"sync"
 
@@ -96,12 +97,22 @@ func (p *publication) finalName(folder string) string {
 	return path.Join(folder, p.id+"."+string(p.dataset.Format))
 }
 
+// move leaves a file that has the name already, since that holds the same rows and may have readers.
 func (p *publication) move(ctx context.Context, from, folder string) error {
-	err := p.dataset.Files.Replace(ctx, from, p.finalName(folder))
-	if err == nil {
-		p.setup.Counters.Get("files_published").Add(1)
+	files := p.dataset.Files
+	err := files.Rename(ctx, from, p.finalName(folder))
+	isTaken := errors.Is(err, fs.ErrExist)
+	if err == nil || isTaken {
+		err = files.SyncFolder(ctx, folder)
 	}
-	return err
+	switch {
+	case err != nil:
+		return err
+	case isTaken:
+		return files.Remove(ctx, from)
+	}
+	p.setup.Counters.Get("files_published").Add(1)
+	return nil
 }
 
 // sweep reads the staged file once. It streams the first partition that is still to do, and

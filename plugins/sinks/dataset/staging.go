@@ -115,7 +115,10 @@ func (a stagingArea) gatherStrays(ctx context.Context, isKnown func(name string)
 	files, err := a.list(ctx)
 	for _, file := range files {
 		if file.isOwn && file.state == open && !isKnown(file.name) {
-			gathered, err = true, errors.Join(err, a.files.Rename(ctx, file.name, a.name(file.id, found)))
+			// In S3 a file that was never written to ends with its renaming.
+			if failure := a.files.Rename(ctx, file.name, a.name(file.id, found)); !errors.Is(failure, fs.ErrNotExist) {
+				gathered, err = true, errors.Join(err, failure)
+			}
 		}
 	}
 	return gathered, err

@@ -26,7 +26,6 @@ type origin struct {
 type table struct {
 	uri        dataset.URI
 	repository *dataset.Repository
-	access     filesystem.Access
 	policy     rolling.Policy
 	setup      *component.Setup
 	// schemaIfMissing, if set, is what the dataset is created with.
@@ -51,7 +50,7 @@ type table struct {
 func newTable(uri dataset.URI, c *config, access filesystem.Access, setup *component.Setup) (*table, error) {
 	repository, err := dataset.Connect(access, uri.Repository)
 	policy := rolling.Policy{Size: c.RollSize, Age: max(c.RollInterval, time.Second), MaxOpen: 1}
-	return &table{uri: uri, repository: repository, access: access, policy: policy, setup: setup}, err
+	return &table{uri: uri, repository: repository, policy: policy, setup: setup}, err
 }
 
 // review looks at a dataset that can be read without the network.
@@ -102,14 +101,14 @@ func (t *table) open(ctx context.Context) error {
 		return withAdvice(err)
 	}
 	// The stage drops its connection when it closes, and the publisher works on after that.
-	files, err := t.access.Revisit(d.Files.Address())
+	files, err := t.repository.Access().Revisit(d.Files.Address())
 	if err != nil {
 		return err
 	}
 	area := newStagingArea(d, t.setup)
 	t.publisher = startPublisher(area, d, t.repository, t.setup)
 	t.stage = rolling.New(rolling.Options{
-		Files: files, Access: t.access, Serializer: t, Namer: area, Policy: t.policy,
+		Files: files, Access: t.repository.Access(), Serializer: t, Namer: area, Policy: t.policy,
 		Folder: area.folder, Parallel: 1, MaxRetryPause: time.Minute, Published: t.publisher.wake,
 	}, t.setup)
 	return nil

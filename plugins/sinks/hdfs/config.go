@@ -9,10 +9,10 @@ import (
 )
 
 type config struct {
-	Path             string `key:"hdfs.path" required:"true" help:"Folder for the files, with escapes: hdfs://HOST:PORT/..., file:///..., or a path on fs.defaultFS, which is the local disk without a Hadoop configuration."`
+	Path             string `key:"hdfs.path" required:"true" help:"Folder for the files, with escapes: hdfs://HOST:PORT/..., s3a://BUCKET/..., file:///..., or a path on fs.defaultFS, which is the local disk without a Hadoop configuration."`
 	FilePrefix       string `key:"hdfs.filePrefix" default:"FlumeData" help:"Start of each file's name, with escapes."`
 	FileSuffix       string `key:"hdfs.fileSuffix" help:"End of each file's name, with its dot. It takes the place of the codec's extension."`
-	InUsePrefix      string `key:"hdfs.inUsePrefix" help:"Put before a file's name while it is open. Hive and Spark skip names that start with _ or a dot."`
+	InUsePrefix      string `key:"hdfs.inUsePrefix" help:"Put before a file's name while it is open. Hive and Spark skip names that start with _ or a dot. In S3 an open file never shows."`
 	InUseSuffix      string `key:"hdfs.inUseSuffix" default:".tmp" help:"Put after a file's name while it is open."`
 	EmptyInUseSuffix bool   `key:"hdfs.emptyInUseSuffix" default:"false" help:"Give open files no suffix."`
 

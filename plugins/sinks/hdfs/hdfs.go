@@ -1,4 +1,4 @@
-// Package hdfs is the sink that writes events to files in HDFS or on the local disk, in
+// Package hdfs is the sink that writes events to files in HDFS, in S3 or on the local disk, in
 // folders that are named after their time and headers.
 //
 // It turns Flume's settings into names, a serializer and a roll policy. Package rolling
@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/plugins/clients/filesystem"
 	"github.com/millrace/millrace/plugins/clients/filesystem/rolling"
+	"github.com/millrace/millrace/plugins/clients/s3"
 	"github.com/millrace/millrace/plugins/formats/bucketpath"
 	"github.com/millrace/millrace/plugins/formats/sequencefile"
 	"github.com/millrace/millrace/plugins/formats/serializer"
@@ -23,7 +24,7 @@ import (
 var Declaration = component.Declare(component.Info{
 	Name:    "hdfs",
 	Aliases: []string{"org.apache.flume.sink.hdfs.HDFSEventSink"},
-	Summary: "Writes events to files in HDFS or on the local disk, in folders named after their time and headers.",
+	Summary: "Writes events to files in HDFS, in S3 or on the local disk, in folders named after their time and headers.",
 }, build)
 
 // Flume's defaults, which make files far smaller than anyone wants.
@@ -33,16 +34,23 @@ const (
 )
 
 func build(c *config, setup *component.Setup) (component.Sink, error) {
-	fixed, variable := bucketpath.CutFixed(c.Path + "/")
+	// The keys go first, since a secret may hold what looks like an escape.
+	keys, path := s3.CutKeys(c.Path)
+	fixed, variable := bucketpath.CutFixed(path + "/")
 	access, err := filesystem.Login{Principal: c.KerberosPrincipal, Keytab: c.KerberosKeytab, ProxyUser: c.ProxyUser}.Access("hdfs.", max(c.CallTimeout, 0), setup)
 	if err != nil {
 		return nil, err
 	}
+	access.S3Keys = keys
 	files, folder, pathErr := locate(access, fixed, setup)
-	names, namesErr := newNamer(c, folder, variable, pathErr == nil && !files.IsLocal(), setup)
+	names, namesErr := newNamer(c, folder, variable, pathErr == nil && !files.IsLocal() && !files.IsS3(), setup)
 	format, formatErr := newSerializer(c, access, setup)
 	if err := errors.Join(pathErr, namesErr, formatErr); err != nil {
 		return nil, err
+	}
+	if files.IsS3() {
+		// A file shows there only when it is renamed, so it needs an in-use name, and any will do.
+		names.inUsePrefix, names.inUseSuffix = "", ".tmp"
 	}
 	noteSmallFiles(c, setup)
 	return rolling.New(rolling.Options{
@@ -80,10 +88,10 @@ func locate(access filesystem.Access, fixed string, setup *component.Setup) (*fi
 	if caveat := files.Caveat(); caveat != "" {
 		setup.Warn(key, "%s", caveat)
 	}
+	if access.Kerberos != nil && (files.IsLocal() || files.IsS3()) {
+		setup.Warn("hdfs.kerberosPrincipal", "has no effect on the files, which go to %s", files.Describe(folder))
+	}
 	if files.IsLocal() {
-		if access.Kerberos != nil {
-			setup.Warn("hdfs.kerberosPrincipal", "has no effect on the files, which go to %s", files.Describe(folder))
-		}
 		if err := filesystem.CheckLocalFolder(folder); err != nil {
 			setup.Warn(key, "cannot be written, so events will wait: %v", err)
 		}

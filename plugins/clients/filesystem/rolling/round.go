@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (s *Sink) runRound(ctx context.Context, delivery *component.Delivery) error
 
 // affectsAll tells a failure that other files would only repeat, slowly, from one of a single bucket.
 func affectsAll(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || errors.Is(err, os.ErrDeadlineExceeded))
+	return err != nil && (ctx.Err() != nil || filesystem.IsOutage(err))
 }
 
 // writeFiles takes the round's files in groups, and each group through a step at a time, so
