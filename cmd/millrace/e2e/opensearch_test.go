@@ -53,7 +53,7 @@ func (n *searchNode) start(t *testing.T) {
 	cmd := exec.Command(checkout+"/.ci/opensearch/run", n.args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	must(t, cmd.Start())
-	ended := make(chan error)
+	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // It ends only by a kill, or with a log that says why.
 		close(ended)
