@@ -20,9 +20,6 @@ func refusals() (commands []engine.Declaration) {
 		}
 	}
 	refuse("write its code as a script command, in Starlark, or as a wasm command, in Go, Rust or another language", "java")
-	refuse("remove it, and let a sink deliver the events",
-		"loadSolr", "sanitizeUnknownSolrFields")
-	refuse("use generateUUID, or build an id with setValues", "generateSolrSequenceKey", "sanitizeUniqueSolrKey")
 	refuse("use split, or leave the analysis to the search server", "tokenizeText")
 	refuse("extract the text before the agent reads it, or with a wasm command; convertHTML and xquery read HTML and XML", "solrCell")
 	refuse("a morphline reaches no files at run time; copy the file to the agent's machine and name it in an option, or read it with a source",

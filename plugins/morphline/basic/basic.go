@@ -13,6 +13,7 @@ import (
 	"github.com/millrace/millrace/plugins/morphline/commands/json"
 	"github.com/millrace/millrace/plugins/morphline/commands/nested"
 	"github.com/millrace/millrace/plugins/morphline/commands/read"
+	"github.com/millrace/millrace/plugins/morphline/commands/solr"
 	"github.com/millrace/millrace/plugins/morphline/commands/text"
 	"github.com/millrace/millrace/plugins/morphline/commands/uri"
 	"github.com/millrace/millrace/plugins/morphline/engine"
@@ -39,5 +40,6 @@ func Common() []engine.Declaration {
 		json.Commands(),
 		dates.Commands(),
 		nested.Commands(),
+		solr.Commands(),
 	)
 }

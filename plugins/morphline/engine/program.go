@@ -47,6 +47,7 @@ type Program struct {
 	frames  Pool[frame]
 	input   Record
 	now     int64
+	events  uint64
 	ledger  ledger
 
 	expansion Expansion
@@ -115,9 +116,13 @@ func (p *Program) report(at *Node, prefix string, err error) {
 func (p *Program) Begin(now int64) *Record {
 	p.release(Mark{})
 	p.expansion = Expansion{}
+	p.events++
 	p.now, p.depth, p.runaway, p.input.values = now, 0, nil, p.input.values[:0]
 	return &p.input
 }
+
+// Event numbers the record's event within this instance, from 1. All rows of an event share it.
+func (r *Record) Event() uint64 { return r.program.events }
 
 // Run passes the record that Begin gave through the morphline.
 func (p *Program) Run() *Failure { return p.start(&p.input) }

@@ -93,7 +93,7 @@ func prepare(p *transform.Preparation, small *transform.Stock, source Source) (*
 	if !slices.ContainsFunc(commands, func(command *engine.Node) bool { return !basic.Runs(command) }) {
 		p.Stock = small
 	}
-	ok := true
+	ok := connectSolr(p, tree, commands)
 	for _, command := range among(nested.Commands(), commands) {
 		ok = nest(p, command) && ok
 	}
