@@ -16,7 +16,7 @@ contents:
   - {src: "${BINARY}", dst: /usr/bin/millrace, expand: true, file_info: {mode: 0o755}}
   - {src: cmd/dist/packaging/millrace.service, dst: /usr/lib/systemd/system/millrace.service, file_info: &public {mode: 0o644}}
   - {dst: /etc/millrace, type: dir, file_info: {mode: 0o755}}
-  - {src: configs/managers/flume.conf, dst: /etc/millrace/flume.conf, type: config|noreplace, file_info: *public}
+  - {src: cmd/dist/packaging/flume.conf, dst: /etc/millrace/flume.conf, type: config|noreplace, file_info: *public}
   # It may come to hold passwords, and systemd reads it as root.
   - {src: cmd/dist/packaging/millrace.env, dst: /etc/millrace/millrace.env, type: config|noreplace, file_info: {mode: 0o600}}
   - {src: "${STAGE}/completions/millrace.bash", dst: /usr/share/bash-completion/completions/millrace, expand: true, file_info: *public}
