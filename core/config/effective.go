@@ -35,9 +35,6 @@ type effective struct {
 // Effective lists the settings that have been resolved, with their defaults and without their secrets.
 func (s *Section) Effective() status.Section {
 	shown := status.Section{Path: s.Path, Settings: []status.Setting{}}
-	if s.Type != "" {
-		shown.Settings = append(shown.Settings, status.Setting{Key: "type", Value: s.Type})
-	}
 	for _, key := range slices.Sorted(maps.Keys(s.effective)) {
 		e := s.effective[key]
 		value := secretPart().ReplaceAllString(e.value, "${1}${3}"+hidden+"${2}")
