@@ -1,8 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/millrace/millrace/core/event"
@@ -12,6 +16,20 @@ func newEncoder(to io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	return encoder
+}
+
+// printableJSONLine also escapes what JSON allows and a terminal would obey.
+func printableJSONLine(value any) (line []byte) {
+	var encoded bytes.Buffer
+	_ = newEncoder(&encoded).Encode(value) // It is given only types that encode.
+	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			line = fmt.Appendf(line, `\u%04x`, r)
+		} else {
+			line = utf8.AppendRune(line, r)
+		}
+	}
+	return append(line, '\n')
 }
 
 // eventJSON is an event as the commands print it. What is not UTF-8 comes as base64,

@@ -21,10 +21,13 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+	exitStopped = 3
 )
 
 // failure is an error at run time. Every other error is in the usage or the configuration.
 type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
 
 func failed(err error) error {
 	if err == nil {
@@ -41,7 +44,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(adviceOnFlag)
-	root.AddCommand(agentCommand(), checkCommand(), tryCommand(), testCommand(), morphCommand(), newCommand(), moduleCommand(), datasetCommand(), deadLettersCommand(), channelCommand(), avroClientCommand(), componentsCommand(), versionCommand())
+	root.AddCommand(agentCommand(), statusCommand(), tapCommand(), checkCommand(), tryCommand(), testCommand(), morphCommand(), newCommand(), moduleCommand(), datasetCommand(), deadLettersCommand(), channelCommand(), avroClientCommand(), componentsCommand(), versionCommand())
 	root.SetArgs(fromFlumeNG(fromKiteDataset(os.Args[0], os.Args[1:])))
 
 	err := root.Execute()
@@ -50,6 +53,9 @@ func main() {
 	}
 	for line := range strings.Lines(s3.Redact(secrets.Hide(err.Error()))) {
 		fmt.Fprintln(os.Stderr, "millrace:", printable(strings.TrimSuffix(line, "\n")))
+	}
+	if errors.Is(err, errStopped) {
+		os.Exit(exitStopped)
 	}
 	if _, atRunTime := errors.AsType[failure](err); atRunTime {
 		os.Exit(exitFailure)

@@ -75,12 +75,16 @@ func channelCounts(channel status.Component, components []status.Component) map[
 }
 
 func sinkCounts(sink status.Component) map[string]int64 {
-	return map[string]int64{
+	counts := map[string]int64{
 		"EventDrainAttemptCount": sink.Counters["attempted"],
 		"EventDrainSuccessCount": sink.Out,
 		"BatchCompleteCount":     sink.Batches,
 		"EventWriteFail":         sink.Counters["failed_deliveries"],
 	}
+	if opened, isCounted := sink.Counters["connections_opened"]; isCounted {
+		counts["ConnectionCreatedCount"] = opened
+	}
+	return counts
 }
 
 // bounded says whether a channel's fill means anything.
