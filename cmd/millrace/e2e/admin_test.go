@@ -83,7 +83,7 @@ func TestEventsAndChangesNeedTheTokenAndTheOwnOrigin(t *testing.T) {
 			t.Errorf("%s: %d", line, code)
 		}
 	}
-	if code, body := w.request("@PORT2@", "GET /api/dead-letters", w.bearer(), "Origin: http://127.0.0.1:@PORT2@"); code != http.StatusOK || !strings.Contains(body, `"body":"year private"`) {
+	if code, body := w.request("@PORT2@", "GET /api/dead-letters", w.bearer(), "Origin: http://127.0.0.1:@PORT2@"); code != http.StatusOK || !strings.Contains(body, `year private","size"`) {
 		t.Errorf("the letter should have outlasted all that: %d %s", code, body)
 	}
 
