@@ -137,7 +137,10 @@ func (o objectStore) remove(name string) error {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
+	// Where folders are real, an empty one lists as missing but shows in the one above.
 	switch entries, err := o.list(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return o.bucket.Delete(prefixOf(name))
 	case err != nil:
 		return err
 	case len(entries) > 0:
