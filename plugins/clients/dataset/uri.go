@@ -115,10 +115,7 @@ func ParseURI(text string) (URI, error) {
 // parseRepository leaves the path as it is typed, as Kite does, and returns the options that
 // are not the repository's.
 func parseRepository(text string) (RepositoryURI, map[string]string, error) {
-	var keys s3.Keys
-	if scheme, _, _ := strings.Cut(text, ":"); s3.IsScheme(strings.ToLower(scheme)) {
-		keys, text = s3.CutKeys(text)
-	}
+	keys, text := s3.CutKeys(text)
 	match := uriPattern.FindStringSubmatch(text)
 	if match == nil {
 		return RepositoryURI{}, nil, errors.New("the URI names no kind of repository")

@@ -14,9 +14,9 @@ func IsScheme(scheme string) bool { return scheme == "s3a" || scheme == "s3n" ||
 type Keys struct{ bucket, id, secret string }
 
 // No bucket has a colon in its name, so one that follows the scheme is followed by a secret. That
-// may have slashes and, outside AWS, at signs.
+// may have slashes and, outside AWS, at signs. A path that was cleaned has lost a slash.
 var keysPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(\bs3[an]?://)([^\s:/@]*):([^\s@]*(?:@[^\s@/]*)*)@([^\s/?]*)`)
+	return regexp.MustCompile(`(?i)(\bs3[an]?://?)([^\s:/@]*):([^\s@]*(?:@[^\s@/]*)*)@([^\s/?]*)`)
 })
 
 // CutKeys takes the keys out of s3a://ID:SECRET@BUCKET/..., and leaves a path that may be printed.
