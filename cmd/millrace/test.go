@@ -150,7 +150,7 @@ func findEntrance(model *config.Agent, c *cases.Case) (entrance, error) {
 	}
 	name, ok := config.MatchName(name, sources)
 	if !ok {
-		return entrance{}, fmt.Errorf(`"source" must name one of the sources of %s, which are: %s`, model.Name, cmp.Or(strings.Join(sources, " "), "none"))
+		return entrance{}, fmt.Errorf(`"source" must name one of the sources of %s (%s), not %.100q`, model.Name, cmp.Or(strings.Join(sources, " "), "it has none"), c.Source)
 	}
 	source := model.Sources[slices.Index(sources, name)]
 	if c.From == "" {
@@ -160,7 +160,7 @@ func findEntrance(model *config.Agent, c *cases.Case) (entrance, error) {
 		interceptors = append(interceptors, interceptor.Name)
 	}
 	if name, ok = config.MatchName(c.From, interceptors); !ok {
-		return entrance{}, fmt.Errorf(`"from" must name one of the interceptors of %s, which are: %s`, source.Name, cmp.Or(strings.Join(interceptors, " "), "none"))
+		return entrance{}, fmt.Errorf(`"from" must name one of the interceptors of %s (%s), not %.100q`, source.Name, cmp.Or(strings.Join(interceptors, " "), "it has none"), c.From)
 	}
 	return entrance{source, source.Interceptors[slices.Index(interceptors, name)].Path}, nil
 }
