@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,6 +33,11 @@ func (w *workspace) start(args ...string) *agent {
 // launch runs the binary, and returns at once.
 func (w *workspace) launch(args ...string) *agent {
 	w.t.Helper()
+	return w.launchTo(nil, args...)
+}
+
+func (w *workspace) launchTo(stdout io.Writer, args ...string) *agent {
+	w.t.Helper()
 	a := &agent{
 		t:       w.t,
 		cmd:     w.command(w.t.Context(), args),
@@ -41,7 +47,7 @@ func (w *workspace) launch(args ...string) *agent {
 	stderr, err := os.Create(a.logPath)
 	must(w.t, err)
 	defer stderr.Close()
-	a.cmd.Stderr = stderr
+	a.cmd.Stdout, a.cmd.Stderr = stdout, stderr
 	must(w.t, a.cmd.Start())
 	go func() {
 		_ = a.cmd.Wait() // ProcessState has the outcome.

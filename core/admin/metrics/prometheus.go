@@ -57,7 +57,7 @@ func (s series) component(c status.Component) {
 	for name, total := range c.Counters {
 		if own, ok := strings.CutPrefix(name, "guest_"); ok {
 			// As a label, any name is valid and none can pass for another metric.
-			s.with("counter", own).counter("transform_counter_total", "A counter that a transform keeps itself.", float64(total))
+			s.with("counter", own).counter("transform_guest_total", "A counter that a transform keeps itself.", float64(total))
 		} else {
 			s.counter(c.Kind+"_"+name+"_total", "The "+c.Kind+"'s count of "+strings.ReplaceAll(name, "_", " ")+".", float64(total))
 		}
