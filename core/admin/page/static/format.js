@@ -59,4 +59,4 @@ export function clock(time) {
 }
 
 /** @param {string} path as "a1.sources.r1.interceptors.i1", which gives "r1 › i1" */
-export const label = (path) => path.replace(/^.*?\.(sources|channels|sinks)\./, "").replace(/\.(interceptors\.|(?=selector$))/, " › ");
+export const label = (path) => path.replace(/^.*?\.(sources|channels|sinks|sinkgroups)\./, "").replace(/\.(interceptors\.|(?=(selector|processor)$))/, " › ");

@@ -21,8 +21,10 @@ export function columns(components) {
     if (component.kind === "interceptor" || component.kind === "selector") cards.source.at(-1)?.push(component);
     else cards[component.kind].push([component]);
   }
-  const channels = following(cards.source, cards.channel);
-  return [cards.source, channels, following(channels, cards.sink)];
+  const linked = walk([...cards.source, ...cards.channel]);
+  const sources = linked.filter((card) => cards.source.includes(card));
+  const channels = facing(sources, cards.channel);
+  return [facing(channels, sources), channels, facing(channels, cards.sink)];
 }
 
 /**
@@ -32,13 +34,36 @@ export function columns(components) {
 export const feeds = (from, to) => from.some((component) => component.feeds.includes(to[0].path));
 
 /**
- * @param {Card[]} feeders
+ * @param {Card} a
+ * @param {Card} b
+ */
+export const areLinked = (a, b) => feeds(a, b) || feeds(b, a);
+
+/**
+ * Orders cards by following their links, which keeps each separate flow together.
  * @param {Card[]} cards
  */
-function following(feeders, cards) {
+function walk(cards) {
+  /** @type {Set<Card>} */
+  const seen = new Set();
+  const visit = (/** @type {Card} */ card) => {
+    if (seen.has(card)) return;
+    seen.add(card);
+    cards.filter((other) => areLinked(card, other)).forEach(visit);
+  };
+  cards.forEach(visit);
+  return [...seen];
+}
+
+/**
+ * Orders cards by the mean row of those in the next column that they are linked to.
+ * @param {Card[]} neighbours
+ * @param {Card[]} cards
+ */
+function facing(neighbours, cards) {
   const ranked = cards.map((card) => {
-    const rows = feeders.flatMap((feeder, row) => (feeds(feeder, card) ? [row] : []));
-    return { card, rank: rows.length > 0 ? mean(rows) : feeders.length };
+    const rows = neighbours.flatMap((other, row) => (areLinked(other, card) ? [row] : []));
+    return { card, rank: rows.length > 0 ? mean(rows) : neighbours.length };
   });
   return ranked.sort((a, b) => a.rank - b.rank).map(({ card }) => card);
 }
@@ -64,5 +89,5 @@ export function settle(boxes, gap, room) {
   });
   const slack = room - (end - gap);
   const shifts = runs.flatMap((run) => run.map(() => Math.max(0, Math.min(slack, mean(run)))));
-  return packed.map((top, i) => Math.round(top + shifts[i]));
+  return packed.map((top, i) => top + shifts[i]);
 }

@@ -36,6 +36,7 @@ function draw() {
     turnTo(undefined);
     document.title = "Millrace";
     patch(document.body, [masthead(), token() ? connecting(monitor.failure) : signIn(monitor.tokenRefused)]);
+    if (document.activeElement?.id !== "theme") document.getElementById("token")?.focus();
     return;
   }
   const scene = { ...monitor.latest, route: currentRoute(), online: !monitor.failure };

@@ -1,4 +1,4 @@
-// The token lasts as long as the tab, and is never left in the address bar or the history.
+// The token lasts as long as the tab, and is never left in the address bar.
 
 const key = "millrace.token";
 

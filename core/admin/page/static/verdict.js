@@ -1,6 +1,6 @@
 // Answers "is data flowing, and if not, why?".
 
-/** @import { Agent, Component } from "./types.js" */
+/** @import { Agent, Component, Problem } from "./types.js" */
 /** @import { Timeline } from "./timeline.js" */
 import { duration, label, plural, short } from "./format.js";
 import { pathsOf } from "./timeline.js";
@@ -19,14 +19,13 @@ const patienceSeconds = 30;
  */
 export function judge(agent, timeline) {
   const sources = pathsOf(agent, "source");
-  const sinks = pathsOf(agent, "sink");
   /** @type {Reason[]} */
   const reasons = [
     // Back-pressure runs upstream, so the cause is the furthest downstream.
     ...["sink", "channel", "selector", "interceptor", "source"]
       .flatMap((kind) => agent.components.filter((c) => c.kind === kind))
       .flatMap((component) => reasonsOf(component, timeline)),
-    ...agent.problems.map((p) => /** @type {Reason} */ ({ tone: "warn", path: "", what: `fails at ${p.activity}`, why: p.reason })),
+    ...agent.problems.map(agentsReason),
   ].sort((a, b) => Number(b.tone === "bad") - Number(a.tone === "bad"));
   /** @type {(tone: Tone, headline: string, detail: string) => Verdict} */
   const verdict = (tone, headline, detail) => ({ tone, headline, detail, reasons });
@@ -35,18 +34,16 @@ export function judge(agent, timeline) {
 
   const troubled = new Set(reasons.map((reason) => reason.path)).size;
   const attention = `${plural(troubled, "part")} ${troubled === 1 ? "needs" : "need"} attention.`;
-  const failing = reasons.some((reason) => reason.tone === "bad");
-  // What failing parts delivered a moment ago is no sign of a flow.
-  const working = agent.components.filter((c) => c.problems.length === 0);
-  const delivering = timeline.rate(working.filter((c) => c.kind === "sink").map((c) => c.path), "out", patienceSeconds) > 0;
-  // A channel without sinks, such as Kafka's, is where this agent's work ends.
-  const handingOn = timeline.rate(working.filter(isEnd).map((c) => c.path), "in", patienceSeconds) > 0;
+  const failing = reasons.filter((reason) => reason.tone === "bad").map((reason) => reason.path);
+  const open = agent.components.filter((c) => c.kind === "channel" && passesEvents(c, failing, timeline));
 
-  if (delivering || handingOn) {
+  if (open.length > 0) {
     if (troubled === 0) return verdict("good", "Data is flowing", `All ${agent.components.length} components are healthy.`);
-    return verdict("warn", failing ? "Data is flowing only in part" : "Data is flowing, with warnings", attention);
+    // A failing sink stops nothing while another takes from its channel.
+    const covered = failing.every((path) => open.some((channel) => channel.feeds.includes(path)));
+    return verdict("warn", covered ? "Data is flowing, with warnings" : "Some data is not flowing", attention);
   }
-  if (failing) return verdict("bad", "Data is not flowing", attention);
+  if (failing.length > 0) return verdict("bad", "Data is not flowing", attention);
 
   if (timeline.rate(sources, "in", patienceSeconds) > 0) {
     if (timeline.rate(pathsOf(agent, "channel"), "in", patienceSeconds) > 0) {
@@ -57,13 +54,30 @@ export function judge(agent, timeline) {
   }
 
   const quiet = agent.components.some((c) => c.in > 0)
-    ? `Nothing has moved for ${duration(timeline.stillFor([...sources, ...sinks], "out"))} or more.`
+    ? `Nothing has moved for ${duration(timeline.stillFor(agent.components.map((c) => c.path), "out"))} or more.`
     : "Nothing has come in since the agent started.";
   return verdict(troubled ? "warn" : "idle", "No data is arriving", `${quiet} ${troubled ? attention : "Every component is healthy."}`);
 }
 
-/** @param {Component} component */
-const isEnd = (component) => component.kind === "channel" && component.feeds.length === 0 && (component.backlog?.fill ?? 0) < 1;
+/**
+ * What a failing part passed a moment ago is no sign of a flow. A channel without sinks, such as
+ * Kafka's, is where this agent's work ends.
+ * @param {Component} channel
+ * @param {string[]} failing
+ * @param {Timeline} timeline
+ */
+function passesEvents({ path, feeds }, failing, timeline) {
+  if (failing.includes(path)) return false;
+  if (feeds.length === 0) return timeline.rate([path], "in", patienceSeconds) > 0;
+  return timeline.rate(feeds.filter((sink) => !failing.includes(sink)), "out", patienceSeconds) > 0;
+}
+
+/**
+ * A refused reload leaves the flow as it was. The others, such as a full store of dead letters, stop it.
+ * @param {Problem} problem
+ * @returns {Reason}
+ */
+const agentsReason = ({ activity, reason }) => ({ tone: activity === "reloading" ? "warn" : "bad", path: "", what: `fails at ${activity}`, why: reason });
 
 /**
  * What is wrong with a component, the worst first.
@@ -78,10 +92,10 @@ export function reasonsOf(component, timeline) {
 
   if (backlog && backlog.fill >= 1) {
     const draining = timeline.rate([path], "out") > 0;
-    const cause = draining ? `Events come faster than they leave by ${takers}.` : takers ? `Nothing leaves by ${takers}.` : "It has no sink.";
+    const cause = draining ? `Events come faster than ${takers} can deliver.` : takers ? `Nothing is getting out through ${takers}.` : "It has no sink.";
     reasons.push({ tone: draining ? "warn" : "bad", path, what: "is full", why: `${cause} Sources that require it must wait.` });
   } else if (backlog && takers && timeline.stuckFor(path) >= patienceSeconds) {
-    const why = `It holds ${plural(backlog.events, "event")}, and none has left by ${takers} for ${duration(timeline.stuckFor(path))} or more.`;
+    const why = `It holds ${plural(backlog.events, "event")}, and none has got out through ${takers} for ${duration(timeline.stuckFor(path))} or more.`;
     reasons.push({ tone: "bad", path, what: "is not draining", why });
   }
   if (timeline.rate([path], "deadLettered", patienceSeconds) > 0) {

@@ -40,5 +40,5 @@ export function chart(title, series) {
     h("figcaption", {}, h("h3", {}, title),
       series.map(({ name, ink, points }) => h("span.key", { "data-ink": ink }, `${name} `, h("b", {}, short(points.at(-1)?.value ?? 0))))),
     sparkline(series),
-    h("div.axis", {}, h("span", {}, `${duration(seconds)} ago`), h("span", {}, `peak ${short(peak)}`), h("span", {}, "now")));
+    h("div.axis", {}, h("span", {}, `${duration(Math.round(seconds / 10) * 10)} ago`), h("span", {}, `peak ${short(peak)}`), h("span", {}, "now")));
 }

@@ -32,7 +32,7 @@ export const config = {
           onchange: (/** @type {Event} */ event) => { showsDefaults = field(event).checked; redraw(); } }), "Show defaults"),
         route.path && h("a.filter", { href: link("config"), "aria-current": "true", title: "Show every component" }, `Only ${label(route.path)} ×`)),
       complaint(failure),
-      found.length > 0 ? h("div.sections", {}, found) : sections && h("div.panel", {}, empty("No such setting", "Nothing in force matches.")),
+      found.length > 0 ? h("div.sections.panel", {}, found) : sections && h("div.panel", {}, empty("No such setting", "Nothing in force matches.")),
     ];
   },
   async shown({ online }) {
@@ -56,7 +56,8 @@ function sectionPanel({ path, settings }) {
   // A search looks among the defaults too, since they are what the file cannot tell.
   const shown = (settings ?? []).filter((s) => (wanted ? `${path}.${s.key} = ${s.value}`.toLowerCase().includes(wanted) : showsDefaults || !s.default));
   if (shown.length === 0) return [];
-  return [h("section.panel", {}, h("h2", {}, path), h("dl.settings", {}, shown.map((s) => h("div", { "data-default": s.default },
+  shown.sort((a, b) => Number(b.key === "type") - Number(a.key === "type"));
+  return [h("section", {}, h("header", {}, h("h2", {}, label(path)), h("p.faint", {}, path)), h("dl.settings", {}, shown.map((s) => h("div", { "data-default": s.default },
     h("dt", {}, s.key),
     h("dd", {}, s.value === "<secret>" ? h("span.chip", {}, s.value) : s.value, s.default && h("small", {}, "default"))))))];
 }

@@ -14,7 +14,7 @@ export function masthead(agent) {
     h("span.brand", {}, h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }), "Millrace"),
     h("span.agent-name", {}, agent?.name),
     h("span.about", {}, agent && `${agent.version} · up ${age(agent.started, agent.time)}`),
-    h("button.quiet", { id: "theme", title: theme, "aria-label": theme, onclick: () => { switchTheme(); redraw(); } }, icon("theme")),
+    h("button.quiet", { id: "theme", title: theme, "aria-label": theme, onclick: () => { switchTheme(); redraw(); } }, icon(otherTheme())),
     agent && h("button.quiet", { id: "sign-out", onclick: () => { forgetToken(); poll(); } }, "Sign out"));
 }
 

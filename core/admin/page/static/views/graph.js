@@ -3,7 +3,7 @@
 /** @import { Component, Scene } from "../types.js" */
 import { all, h, svg } from "../dom.js";
 import { age, count, label, percent, rate, short } from "../format.js";
-import { columns } from "../layout.js";
+import { columns, feeds } from "../layout.js";
 import { link } from "../route.js";
 import { reasonsOf, toneOf } from "../verdict.js";
 import { badge, gauge } from "./parts.js";
@@ -16,7 +16,19 @@ export function graph(scene) {
     svg("svg.wires", { "data-keep": true, "aria-hidden": "true" }),
     columns(scene.agent.components).map((cards, i) => h("div.column", {},
       h("h2", {}, titles[i], h("span.faint", {}, ` ${cards.length}`)),
-      h("ul.cards", {}, cards.map((card) => h("li.card", {}, card.map((component) => node(component, scene))))))));
+      h("ul.cards", {}, cards.map((card) => h("li.card", {}, card.map((component) => node(component, scene)), heldBack(card, scene)))))));
+}
+
+/**
+ * A source that waits for room would otherwise look merely idle.
+ * @param {Component[]} card
+ * @param {Scene} scene
+ */
+function heldBack(card, { agent, timeline }) {
+  const [source] = card;
+  const full = agent.components.filter((c) => (c.backlog?.fill ?? 0) >= 1 && feeds(card, [c]));
+  const waits = full.length > 0 && source.in > source.out && timeline.rate([source.path], "out") === 0;
+  return waits && h("p.waits", {}, `Waits for room in ${full.map((c) => c.name).join(", ")}`);
 }
 
 /**

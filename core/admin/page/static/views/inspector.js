@@ -79,7 +79,7 @@ function facts(component, now) {
     ["Size", backlog && backlog.bytes >= 0 && bytes(backlog.bytes)],
     ["Oldest event", backlog?.oldest && age(backlog.oldest, now)],
     ["Module", transform && version(transform)],
-    ["Time an event", transform && component.in > 0 && cost(transform.seconds / component.in)],
+    ["Time per event", transform && component.in > 0 && cost(transform.seconds / component.in)],
     ["Traps", transform && count(transform.traps)],
     ...Object.entries(component.counters).map(([name, n]) => /** @type {[string, string]} */ ([name, count(n)])),
   ];

@@ -153,7 +153,7 @@ function letter(one) {
   const { id, queued } = one;
   // With its own id, a letter never inherits the focus, and so the next key press, from one that has gone.
   return h("li", { id: `letter-${id}` },
-    h("div.stamp", {}, h("b", {}, `#${id}`), h("span", {}, label(one.place)), h("time", {}, clock(one.failed))),
+    h("div.stamp", {}, h("b", {}, label(one.place)), h("time", {}, `#${id} · ${clock(one.failed)}`)),
     h("div", {}, h("p.reason", {}, one.reason), eventText(one)),
     queued ? h("span.faint", {}, "Being replayed") : h("div.actions", {},
       h("button.quiet", { "aria-label": `Delete letter ${id}`, "aria-disabled": String(acting), onclick: () => acting || purge({ ids: [id] }, `letter ${id}`) }, "Delete"),

@@ -30,7 +30,7 @@ function loaded({ agent }) {
     transform.traps > 0 ? h("b.alarm", {}, count(transform.traps)) : faint("0"),
   ]] : []));
   if (rows.length === 0) return h("div.panel", {}, empty("No modules", "No source of this agent has interceptors."));
-  return grid("Loaded modules", ["Interceptor", "Module", "Version", "Runs", ">Events", ">Time an event", ">Traps"], rows);
+  return grid("Loaded modules", ["Interceptor", "Module", "Version", "Runs", ">Events", ">Time per event", ">Traps"], rows);
 }
 
 /** @param {Scene} scene */

@@ -22,10 +22,10 @@ export function signIn(refused) {
     h("pre", {}, "millrace status --link"),
     h("label", { for: "token" }, "Token or link"),
     h("div.entry", {},
-      h("input", { id: "token", name: "token", type: "password", autocomplete: "off", required: true, autofocus: true }),
+      h("input", { id: "token", name: "token", type: "password", autocomplete: "off", required: true }),
       h("button.primary", {}, "Open")),
-    complaint(refused ? "The agent refused that token. Each state folder has its own." : ""),
-    h("p.faint", {}, "It is kept in this tab only.")));
+    complaint(refused ? "The agent refused that token." : ""),
+    h("p.faint", {}, "The token is kept in this tab only.")));
 }
 
 /** @param {string} failure */

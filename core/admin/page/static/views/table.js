@@ -2,7 +2,7 @@
 
 /** @import { Component, Scene, View } from "../types.js" */
 import { h } from "../dom.js";
-import { count, label, percent, short } from "../format.js";
+import { count, percent, short } from "../format.js";
 import { link } from "../route.js";
 import { toneOf } from "../verdict.js";
 import { sparkline } from "./chart.js";
@@ -23,7 +23,7 @@ export const table = {
 function row(component, { timeline }) {
   const { path, kind, backlog } = component;
   return [
-    h(`a.named.${kind}`, { href: link("flow", path) }, badge(toneOf(component, timeline)), label(path)),
+    h(`a.named.${kind}`, { href: link("flow", path), title: path }, badge(toneOf(component, timeline)), component.name),
     [component.type, faint(` ${kind}`)],
     sparkline([{ name: "out", ink: "out", points: timeline.rates([path], "out") }]),
     ...[timeline.rate([path], "in"), timeline.rate([path], "out")].map((n) => (n > 0 ? short(n) : faint("0"))),

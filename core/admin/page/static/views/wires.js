@@ -3,7 +3,7 @@
 /** @import { Card } from "../layout.js" */
 /** @import { Scene } from "../types.js" */
 import { all, patch, svg } from "../dom.js";
-import { columns, feeds, mean, settle } from "../layout.js";
+import { areLinked, columns, feeds, mean, settle } from "../layout.js";
 import { sum } from "../timeline.js";
 import { toneOf } from "../verdict.js";
 
@@ -15,7 +15,7 @@ const gap = 12;
 export function wire(scene) {
   const lists = all("#graph .cards");
   const stacks = columns(scene.agent.components).map((cards, i) =>
-    all(".card", lists[i]).map((element, row) => ({ card: cards[row], element, height: element.offsetHeight, middle: 0 })));
+    all(".card", lists[i]).map((element, row) => ({ card: cards[row], element, height: element.getBoundingClientRect().height, middle: 0 })));
   const [sources, channels, sinks] = stacks;
   const room = Math.max(...stacks.map((stack) => sum(stack, (box) => box.height + gap) - gap));
 
@@ -48,7 +48,7 @@ export function wire(scene) {
  */
 function align(stack, neighbours, room) {
   const wishes = stack.map(({ card, height }, row) => {
-    const linked = neighbours.filter((other) => feeds(card, other.card) || feeds(other.card, card));
+    const linked = neighbours.filter((other) => areLinked(card, other.card));
     return { height, wish: linked.length > 0 ? mean(linked.map((other) => other.middle)) : (room * (row + 0.5)) / stack.length };
   });
   settle(wishes, gap, room).forEach((top, row) => (stack[row].middle = top + stack[row].height / 2));
@@ -63,7 +63,7 @@ function align(stack, neighbours, room) {
 function curve(from, to, origin, { timeline, route }) {
   const [a, b] = [from, to].map((box) => box.element.getBoundingClientRect());
   const [x1, x2] = [a.right - origin.left, b.left - origin.left];
-  const [y1, y2] = [a, b].map((box) => Math.round(box.top + box.height / 2 - origin.top));
+  const [y1, y2] = [a, b].map((box) => (box.top + box.height / 2 - origin.top).toFixed(1));
   const d = `M${x1} ${y1}C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}`;
 
   // The agent counts by component, not by link, so a link moves when both of its ends do.
