@@ -6,7 +6,7 @@ export CGO_ENABLED = 0
 # Property tests give the same result in every run. To look for more: make test RAPID_SEED=0
 export RAPID_SEED ?= 1
 
-.PHONY: build stock install dist test-packages demo demo-tiers test race chaos lint integration docs clean
+.PHONY: build stock install dist test-packages demo demo-tiers test race chaos bench lint integration docs clean
 
 build: stock
 	go build -trimpath -tags stockwasm -ldflags '-s -w -X main.version=$(VERSION)' -o '$(BIN)' ./cmd/millrace
@@ -68,6 +68,10 @@ KILLS ?= 40
 SEED  ?= 1
 chaos:
 	go test -tags chaos -count=1 -timeout 0 -v -run TestChaos ./cmd/millrace/e2e -kills $(KILLS) -seed $(SEED)
+
+# Millrace against Flume. For one job alone: make bench BENCH='--jobs grok --contenders millrace --rounds 1'
+bench: build
+	go run ./cmd/bench --binary '$(BIN)' $(BENCH)
 
 lint: stock
 	go vet -tags integration,chaos,packages,stockwasm ./...
