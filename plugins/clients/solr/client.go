@@ -2,27 +2,25 @@ package solr
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"path"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/millrace/millrace/plugins/clients/zookeeper"
 )
 
-const (
-	// maxNodesTried keeps a call to a large cluster that is down from taking long.
-	maxNodesTried = 3
-	maxAnswer     = 32 << 20
-)
+// maxNodesTried keeps a call to a large cluster that is down from taking long.
+const maxNodesTried = 3
 
 // Options are how a client connects.
 type Options struct {
@@ -32,24 +30,33 @@ type Options struct {
 	// TLS returns the configuration for a host. RequireTLS rules out plain HTTP.
 	TLS        func(host string) *tls.Config
 	RequireTLS bool
+	Log        hclog.Logger
 }
 
 // Client reaches one collection. It is for one goroutine at a time.
 type Client struct {
-	locator Locator
-	options Options
+	collection, zkHost string
+	options            Options
 	// ensemble is nil for a collection that has a URL.
 	ensemble *zookeeper.Ensemble
-	// nodes are the collection's URLs, without a login. The first is in use.
-	nodes []*url.URL
+	scheme   string
+	// nodes are Solr's URLs, without a login. The first is in use.
+	nodes []url.URL
 	// transport follows no redirect, which would turn a POST into a GET.
 	transport *http.Transport
+
+	layout *layout
+	// forwards counts the answers in which one of these leaders has passed updates on.
+	forwarders []leader
+	forwards   int
+	forwarded  time.Time
+	hasWarned  bool
 }
 
 // NewClient checks a locator, and does not connect.
 func NewClient(locator Locator, options Options) (_ *Client, err error) {
 	dialer := &net.Dialer{Timeout: options.ConnectTimeout}
-	c := &Client{locator: locator, options: options, transport: &http.Transport{
+	c := &Client{collection: locator.Collection, zkHost: locator.ZKHost, options: options, transport: &http.Transport{
 		DialContext: dialer.DialContext,
 		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			host, _, _ := net.SplitHostPort(address) // Dialling reports a bad address.
@@ -60,7 +67,7 @@ func NewClient(locator Locator, options Options) (_ *Client, err error) {
 	if strings.ContainsAny(locator.Collection, "/?#") {
 		return nil, fmt.Errorf("collection must be a name alone, not %q", locator.Collection)
 	}
-	if locator.ZKHost != "" {
+	if locator.usesZooKeeper() {
 		c.ensemble, err = locator.ensemble()
 		return c, err
 	}
@@ -76,17 +83,13 @@ func NewClient(locator Locator, options Options) (_ *Client, err error) {
 		c.options.Password, _ = address.User.Password()
 	}
 	address.User = nil
-	c.nodes = []*url.URL{address}
+	address.Path, c.collection = path.Split(address.Path)
+	c.nodes = []url.URL{*address}
 	return c, nil
 }
 
 // Close closes the connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
-
-// Rejection is an answer that blames the request. Solr may have applied a part of it.
-type Rejection struct{ reason string }
-
-func (r *Rejection) Error() string { return r.reason }
 
 // Commit is what Solr does before it answers an update.
 type Commit string
@@ -101,18 +104,45 @@ const (
 
 // Update posts commands in Solr's JSON. The commit is a part of the same request: as one of its
 // own, it would succeed on a server that had lost the updates in a restart.
-func (c *Client) Update(ctx context.Context, commands []byte, commit Commit) error {
-	query := "wt=json"
+func (c *Client) Update(ctx context.Context, shard Shard, commands []byte, commit Commit) error {
+	r := request{method: http.MethodPost, path: c.collection + "/update", body: commands}
+	query := url.Values{}
 	if commit != CommitNone {
-		query += fmt.Sprintf("&commit=true&openSearcher=%t", commit == CommitVisible)
+		query.Set("commit", "true")
+		query.Set("openSearcher", strconv.FormatBool(commit == CommitVisible))
 	}
-	_, err := c.ask(ctx, request{http.MethodPost, "update", query, commands})
+	// What is sent alone is passed on safely.
+	checked := len(c.layout.leaders) > 0 && shard != AllShards
+	if checked {
+		query.Set("versions", "true")
+		query.Set("json.nl", "flat")
+	}
+	if shard >= 0 {
+		r.path, r.node = c.layout.leaders[shard].core+"/update", c.layout.leaders[shard].node
+	}
+	r.query = query.Encode()
+
+	got, err := c.ask(ctx, r)
+	switch refusal, ok := errors.AsType[*statusError](err); {
+	case ok && refusal.blamesRequest():
+		return &Rejection{refusal.message}
+	case err != nil:
+	case len(got.ResponseHeader.Errors) > 0:
+		return &Rejection{withDetail("Solr skipped an update", got.ResponseHeader.Errors[0].Message)}
+	case checked && got.wasForwarded():
+		err = c.judgeForwarding(shard)
+	case c.layout.obstacle != nil:
+		c.warnOfForwarding(c.layout.obstacle)
+	}
+	if err != nil {
+		c.layout = nil
+	}
 	return err
 }
 
 // Schema asks the server for the collection's schema.
 func (c *Client) Schema(ctx context.Context) (*Schema, error) {
-	got, err := c.ask(ctx, request{method: http.MethodGet, handler: "schema", query: "wt=json"})
+	got, err := c.ask(ctx, request{method: http.MethodGet, path: c.collection + "/schema"})
 	if err == nil && len(got.Schema.Fields) == 0 {
 		err = errors.New("the answer lists no field")
 	}
@@ -123,30 +153,31 @@ func (c *Client) Schema(ctx context.Context) (*Schema, error) {
 }
 
 type request struct {
-	method, handler, query string
-	body                   []byte
-}
-
-type answer struct {
-	ResponseHeader *struct {
-		Status int
-		// Errors are those that a tolerant update processor let pass.
-		Errors []struct{ Message string }
-	}
-	Error  struct{ Msg string }
-	Schema declarations
+	// path goes on from Solr's own.
+	method, path, query string
+	body                []byte
+	// node is the name of the one that should answer, if any.
+	node string
 }
 
 // ask moves on to another node when one fails, and asks ZooKeeper again when none is left.
 func (c *Client) ask(ctx context.Context, r request) (got *answer, err error) {
+	// The server at a URL may be the only one within reach. It relays a request for another
+	// node's core, and the answer too.
+	if c.ensemble == nil {
+		return c.askNode(ctx, c.nodes[0], r)
+	}
+	if node, ok := nodeAddress(c.scheme, r.node); ok {
+		return c.askNode(ctx, node, r)
+	}
 	if len(c.nodes) == 0 {
-		if c.nodes, err = c.discover(ctx); err != nil {
+		if err = c.discover(ctx); err != nil {
 			return nil, err
 		}
 	}
 	for range min(len(c.nodes), maxNodesTried) {
 		got, err = c.askNode(ctx, c.nodes[0], r)
-		if _, isRejected := errors.AsType[*Rejection](err); err == nil || isRejected || c.ensemble == nil || ctx.Err() != nil {
+		if refusal, ok := errors.AsType[*statusError](err); err == nil || ok && refusal.blamesRequest() || ctx.Err() != nil {
 			break
 		}
 		c.nodes = c.nodes[1:]
@@ -154,10 +185,11 @@ func (c *Client) ask(ctx context.Context, r request) (got *answer, err error) {
 	return got, err
 }
 
-func (c *Client) askNode(ctx context.Context, node *url.URL, r request) (*answer, error) {
+func (c *Client) askNode(ctx context.Context, node url.URL, r request) (*answer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.options.RequestTimeout, fmt.Errorf("no answer within %v (requestTimeout)", c.options.RequestTimeout))
 	defer cancel()
-	sent, err := http.NewRequestWithContext(ctx, r.method, node.String()+"/"+r.handler+"?"+r.query, bytes.NewReader(r.body))
+	node.Path = path.Join("/", node.Path, r.path)
+	sent, err := http.NewRequestWithContext(ctx, r.method, node.String()+"?"+strings.TrimSuffix("wt=json&"+r.query, "&"), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
@@ -169,47 +201,8 @@ func (c *Client) askNode(ctx context.Context, node *url.URL, r request) (*answer
 	}
 	response, err := c.transport.RoundTrip(sent)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", node, err)
+		return nil, fmt.Errorf("%s: %w", &node, err)
 	}
 	defer response.Body.Close()
-	got := new(answer)
-	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	if err == nil {
-		err = json.Unmarshal(text, got)
-	}
-	reason := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", node, response.StatusCode, http.StatusText(response.StatusCode)))
-	switch status, header := response.StatusCode, got.ResponseHeader; {
-	case status == http.StatusBadRequest, status == http.StatusConflict, status == http.StatusRequestEntityTooLarge:
-		return nil, &Rejection{withDetail(reason, got.Error.Msg)}
-	case status != http.StatusOK:
-		return nil, errors.New(withDetail(reason, got.Error.Msg) + adviceOn(response))
-	case err != nil || header == nil || header.Status != 0:
-		return nil, fmt.Errorf("%s, but not as Solr does: %w", reason, cmp.Or(err, errors.New("it reports no success")))
-	case len(header.Errors) > 0:
-		return nil, &Rejection{withDetail(node.String()+" skipped an update", header.Errors[0].Message)}
-	}
-	return got, nil
-}
-
-func withDetail(reason, detail string) string {
-	if detail == "" {
-		return reason
-	}
-	return fmt.Sprintf("%s: %.1000s", reason, strings.Join(strings.Fields(detail), " "))
-}
-
-func adviceOn(response *http.Response) string {
-	switch status := response.StatusCode; {
-	case status == http.StatusUnauthorized && strings.HasPrefix(response.Header.Get("WWW-Authenticate"), "Negotiate"):
-		return "; it asks for Kerberos, which the sink does not support"
-	case status == http.StatusUnauthorized:
-		return "; check the sink's username and password"
-	case status == http.StatusForbidden:
-		return "; the user must be allowed to update and to read the schema, and a Solr that forbids commits needs commit = none"
-	case status == http.StatusNotFound:
-		return "; check that the collection exists"
-	case status/100 == 3:
-		return "; redirects are not followed, so set solrUrl to where this one leads"
-	}
-	return ""
+	return readAnswer(response, node.String())
 }

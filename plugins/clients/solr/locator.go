@@ -21,9 +21,14 @@ type Locator struct {
 	BatchSize int
 }
 
+// hasPlaceholder finds the "$ZK_HOST" of files that were written for Cloudera Manager.
+func (l Locator) hasPlaceholder() bool { return strings.HasPrefix(l.ZKHost, "$") }
+
+func (l Locator) usesZooKeeper() bool { return l.ZKHost != "" && (l.URL == "" || !l.hasPlaceholder()) }
+
 func (l Locator) ensemble() (*zookeeper.Ensemble, error) {
 	switch {
-	case strings.Contains(l.ZKHost, "$"):
+	case l.hasPlaceholder():
 		return nil, errors.New("zkHost is a placeholder that Cloudera Manager fills in; write ZooKeeper's address, " +
 			"or set the sink's morphlineVariable.SOLR_LOCATOR.zkHost")
 	case l.Collection == "":

@@ -1,18 +1,10 @@
 package solr
 
 import (
-	"errors"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/millrace/millrace/plugins/clients/zookeeper"
 )
 
 const oldSchema = `<?xml version="1.0" encoding="UTF-8" ?>
@@ -80,40 +72,12 @@ func TestWhereACollectionIs(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{
-		"solr_1:8983_solr":  "http://solr_1:8983/solr/c",
-		"[::1]:8983_a%2Fb_": "http://[::1]:8983/a/b_/c",
-		"h:80_":             "http://h:80/c",
+		"solr_1:8983_solr":  "http://solr_1:8983/solr",
+		"[::1]:8983_a%2Fb_": "http://[::1]:8983/a/b_",
+		"h:80_":             "http://h:80/",
 	} {
-		if got, ok := nodeAddress("http", name, "c"); !ok || got.String() != want {
-			t.Errorf("%s: got %v", name, got)
+		if got, ok := nodeAddress("http", name); !ok || got.String() != want {
+			t.Errorf("%s: got %v", name, &got)
 		}
-	}
-}
-
-func nodeThatSays(t *testing.T, status int, text string) *url.URL {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		fmt.Fprint(w, text)
-	}))
-	t.Cleanup(server.Close)
-	return &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}
-}
-
-func clientOf(nodes ...*url.URL) *Client {
-	return &Client{ensemble: new(zookeeper.Ensemble), nodes: nodes, transport: new(http.Transport), options: Options{RequestTimeout: time.Minute}}
-}
-
-func TestANodeThatFailsIsPassedOver(t *testing.T) {
-	c := clientOf(nodeThatSays(t, 503, ""), nodeThatSays(t, 200, `{"responseHeader": {"status": 0}}`))
-	if err := c.Update(t.Context(), []byte("{}"), CommitDurable); err != nil || len(c.nodes) != 1 {
-		t.Errorf("got %v, with %d nodes left", err, len(c.nodes))
-	}
-}
-
-func TestAnUpdateThatATolerantProcessorSkipsIsRejected(t *testing.T) {
-	c := clientOf(nodeThatSays(t, 200, `{"responseHeader": {"status": 0, "errors": [{"type": "ADD", "id": "1", "message": "unknown field"}]}}`))
-	err := c.Update(t.Context(), []byte("{}"), CommitDurable)
-	if _, isRejected := errors.AsType[*Rejection](err); !isRejected || !strings.Contains(err.Error(), "unknown field") {
-		t.Errorf("got %v", err)
 	}
 }

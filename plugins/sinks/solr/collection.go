@@ -1,12 +1,12 @@
 package solr
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"sync/atomic"
 	"time"
 
@@ -33,13 +33,16 @@ type collection struct {
 	schema      *solr.Schema
 	schemaRead  time.Time
 
-	// commands holds the members of a JSON object, each followed by a comma.
+	// commands holds members of a JSON object, such as "add":{…}.
 	commands []byte
 	updates  []update
 }
 
 // update is a part of the commands, with the index of its event's outcome.
-type update struct{ start, end, outcome int }
+type update struct {
+	start, end, outcome int
+	shard               solr.Shard
+}
 
 func (c *collection) refreshSchema(ctx context.Context) (err error) {
 	if !c.needsSchema || c.schema != nil && time.Since(c.schemaRead) < schemaLifetime {
@@ -62,8 +65,8 @@ func (c *collection) queue(outcome int, opening string, value []byte) error {
 	if start+len(value) > maxQueued {
 		return fmt.Errorf("the event's documents are over the limit of %d MiB; let the source cut smaller events", maxQueued>>20)
 	}
-	c.commands = append(append(append(c.commands, opening...), value...), "},"...)
-	c.updates = append(c.updates, update{start, len(c.commands), outcome})
+	c.commands = append(append(append(c.commands, opening...), value...), '}')
+	c.updates = append(c.updates, update{start: start, end: len(c.commands), outcome: outcome})
 	return nil
 }
 
@@ -72,25 +75,66 @@ func (c *collection) isFull() bool {
 	return len(c.commands) >= requestSize/2 || len(c.updates) >= c.locator.BatchSize
 }
 
-// flush sends all updates in order, and notes in outcomes those that Solr refuses.
+// flush sends all updates, and notes in outcomes those that Solr refuses. Those of one key keep
+// their order, since they go to one shard.
 func (c *collection) flush(ctx context.Context, outcomes []outcome) error {
+	if len(c.updates) == 0 {
+		return nil
+	}
+	if err := c.client.Locate(ctx); err != nil {
+		return err
+	}
+	for i, u := range c.updates {
+		name, value, _ := bytes.Cut(c.commands[u.start:u.end], []byte(":"))
+		c.updates[i].shard = c.client.ShardOf(value, string(name) == `"delete"`)
+	}
 	for rest := c.updates; len(rest) > 0; {
-		fitting := sort.Search(min(len(rest), c.locator.BatchSize), func(i int) bool { return rest[i].end-rest[0].start > requestSize })
-		count := max(fitting, 1)
-		if err := c.send(ctx, rest[:count], outcomes); err != nil {
-			return err
+		run := slices.IndexFunc(rest, func(u update) bool { return u.shard == solr.AllShards })
+		if run < 0 {
+			run = len(rest)
 		}
-		rest = rest[count:]
+		updates := rest[:max(run, 1)]
+		rest = rest[len(updates):]
+		slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(a.shard, b.shard) })
+		for len(updates) > 0 {
+			count := c.fitting(updates)
+			if err := c.send(ctx, updates[:count], outcomes); err != nil {
+				return err
+			}
+			updates = updates[count:]
+		}
 	}
 	return nil
+}
+
+// fitting counts the updates, at least one, that go into the next request.
+func (c *collection) fitting(updates []update) int {
+	size := 0
+	for i, u := range updates {
+		if size += u.end - u.start; i > 0 && (size > requestSize || i == c.locator.BatchSize || u.shard != updates[0].shard) {
+			return i
+		}
+	}
+	return len(updates)
+}
+
+// body is a copy, since the transport may go on reading it after the answer.
+func (c *collection) body(updates []update) []byte {
+	size := len("{")
+	for _, u := range updates {
+		size += u.end - u.start + len(",")
+	}
+	body := append(make([]byte, 0, size), '{')
+	for _, u := range updates {
+		body = append(append(body, c.commands[u.start:u.end]...), ',')
+	}
+	return append(body[:size-1], '}')
 }
 
 // send finds refused updates by halves, since Solr stops at the first and does not say which
 // of the others it has taken.
 func (c *collection) send(ctx context.Context, updates []update, outcomes []outcome) error {
-	// A copy, since the transport may go on reading a body after the answer.
-	members := c.commands[updates[0].start : updates[len(updates)-1].end-len(",")]
-	err := c.client.Update(ctx, slices.Concat([]byte("{"), members, []byte("}")), c.commit)
+	err := c.client.Update(ctx, updates[0].shard, c.body(updates), c.commit)
 	if err == nil {
 		c.accepted.Add(int64(len(updates)))
 		return nil
@@ -106,7 +150,7 @@ func (c *collection) send(ctx context.Context, updates []update, outcomes []outc
 		return c.send(ctx, updates[half:], outcomes)
 	}
 	// A proxy, or a mistake in Solr's configuration, gives the same status to every request.
-	if err := c.client.Update(ctx, []byte("{}"), c.commit); err != nil {
+	if err := c.client.Update(ctx, updates[0].shard, []byte("{}"), c.commit); err != nil {
 		return fmt.Errorf("an empty update fails too: %w", err)
 	}
 	refused := &outcomes[updates[0].outcome]

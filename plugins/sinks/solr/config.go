@@ -70,6 +70,6 @@ func (c *config) clientOptions(setup *component.Setup) (solr.Options, error) {
 	}
 	return solr.Options{
 		Username: c.Username, Password: c.Password, ConnectTimeout: c.ConnectTimeout, RequestTimeout: c.RequestTimeout,
-		TLS: connector.For, RequireTLS: c.Keystore != "" || c.Truststore != "",
+		TLS: connector.For, RequireTLS: c.Keystore != "" || c.Truststore != "", Log: setup.Log,
 	}, nil
 }

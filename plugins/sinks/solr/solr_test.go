@@ -233,8 +233,8 @@ func TestRequestsAreBoundedAndCommit(t *testing.T) {
 		b.must(b.build(lines+load, settings.Values{"commit": commit, "morphlineVariable.L.batchSize": "2"}))
 		_, err := b.deliver("1\n2\n3\n4\n5")
 		b.must(err)
-		if requests := b.server.Requests(); len(requests) != 3 || requests[2].URL.RawQuery != want {
-			t.Errorf("%s: %d requests, the first to %s", commit, len(requests), requests[0].URL)
+		if requests := b.server.Requests(); len(requests) != 1+3 || requests[3].URL.RawQuery != want {
+			t.Errorf("%s: %d requests, the last to %s", commit, len(requests), requests[len(requests)-1].URL)
 		}
 	}
 }

@@ -80,6 +80,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case s.intercept != nil:
 		s.intercept(w, r)
+	case r.URL.Path == "/solr/admin/collections":
+		http.Error(w, `{"error": {"msg": "Solr instance is not running in SolrCloud mode."}}`, http.StatusBadRequest)
 	case r.URL.Path == "/solr/events/schema":
 		fmt.Fprint(w, schema)
 	case r.URL.Path != "/solr/events/update":
