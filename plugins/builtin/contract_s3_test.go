@@ -1,0 +1,36 @@
+//go:build unix
+
+package builtin_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/millrace/millrace/core/component"
+	"github.com/millrace/millrace/core/component/componenttest"
+	"github.com/millrace/millrace/plugins/clients/s3/s3test"
+	"github.com/millrace/millrace/sdk/settings"
+)
+
+func toBucket(t *testing.T, _ string, setup *component.Setup) componenttest.Destination {
+	server := s3test.Start(t)
+	setup.Properties = server.Properties()
+	return componenttest.Destination{
+		Values: settings.Values{"hdfs.path": "s3a://logs/events", "hdfs.fileType": "DataStream", "hdfs.rollCount": "40", "hdfs.rollSize": "0"},
+		Break:  server.Break,
+		Read: func() (lines []string) {
+			objects := server.Objects()
+			for _, key := range slices.Sorted(maps.Keys(objects)) {
+				if !strings.HasPrefix(key, "events/FlumeData.") {
+					t.Errorf("%s is left behind", key)
+				}
+				for line := range strings.Lines(objects[key]) {
+					lines = append(lines, strings.TrimSuffix(line, "\n"))
+				}
+			}
+			return lines
+		},
+	}
+}
