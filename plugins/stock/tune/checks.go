@@ -1,6 +1,9 @@
 package tune
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // wazero leaves out a bounds check if it has made one of the same value with a higher offset. So
 // the first use of a pointer probes the highest offset that the function ever adds to it. That may
@@ -112,6 +115,12 @@ func (c *checker) split(n *node) (base int, offset int64, ok bool) {
 func (c *checker) rewrite(b *block, held probes) probes {
 	trees := b.trees()
 	b.statements = nil
+	if len(b.previous) > 1 {
+		// After a join, wazero knows a local for the value that it checked only at the first reading.
+		for _, base := range slices.Sorted(maps.Keys(held)) {
+			b.statements = append(b.statements, set(c.narrowed[base], get(c.narrowed[base], i32)))
+		}
+	}
 	if b.isGate {
 		// Here one probe serves the way through the function, and every way of resuming.
 		c.probe(b, held, frameBase)
