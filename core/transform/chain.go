@@ -6,6 +6,7 @@ package transform
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/millrace/millrace/core/event"
 )
@@ -25,12 +26,22 @@ type Failure struct {
 }
 
 // Chain is a source's interceptors, in order. Many goroutines may use it at once.
-type Chain struct{ steps []*step }
+type Chain struct {
+	steps []*step
+	sharer
+}
 
 // Run passes a borrowed batch through the chain. It fails only when the output
 // does, or when ctx ends while a transform is in trouble or very slow.
 func (c *Chain) Run(ctx context.Context, batch *event.Batch, output Output) error {
-	return route{c.steps, output}.pass(ctx, batch)
+	running := c.running.Add(1)
+	defer c.running.Add(-1)
+	var spent atomic.Int64
+	defer func() { c.eventTime.Store(spent.Load() / int64(max(1, batch.Len()))) }()
+	if pieces, workers := c.plan(batch, int(running)); workers > 1 {
+		return c.runShared(ctx, batch, output, pieces, workers, &spent)
+	}
+	return route{c.steps, output, &spent}.pass(ctx, whole(batch))
 }
 
 // From returns the part of the chain that begins at the interceptor with this path,
@@ -79,19 +90,23 @@ func (c *Chain) share(stages []*stage) *step {
 type route struct {
 	steps  []*step
 	output Output
+	// spent sums the time of the calls.
+	spent *atomic.Int64
 }
 
-func (r route) pass(ctx context.Context, batch *event.Batch) error {
+// pass takes part of a batch only if there is a step for it.
+func (r route) pass(ctx context.Context, events span) error {
 	switch {
-	case batch.Len() == 0:
+	case events.len() == 0:
 		return nil
 	case len(r.steps) == 0:
-		return r.output.Pass(ctx, batch)
+		return r.output.Pass(ctx, events.batch)
 	}
 	first := r.steps[0]
-	if first.isWatchedInside() {
-		return route{slices.Concat(first.apart.of(first), r.steps[1:]), r.output}.pass(ctx, batch)
+	if r.steps = r.steps[1:]; first.isWatchedInside() {
+		r.steps = slices.Concat(first.apart.of(first), r.steps)
+		return r.pass(ctx, events)
 	}
 	first.apart.rest()
-	return first.run(ctx, span{batch, 0, batch.Len()}, route{r.steps[1:], r.output})
+	return first.run(ctx, events, r)
 }

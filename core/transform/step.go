@@ -63,6 +63,8 @@ type span struct {
 	from, to int
 }
 
+func whole(batch *event.Batch) span { return span{batch, 0, batch.Len()} }
+
 func (s span) len() int      { return s.to - s.from }
 func (s span) bytes() []byte { return s.batch.Range(s.from, s.to) }
 
@@ -136,7 +138,7 @@ func (s *step) attempt(ctx context.Context, events span, next route) (*fault, er
 	}
 	result := newResult(s)
 	defer result.release()
-	passed, stopped := s.call(guest, events, result)
+	passed, stopped := s.call(guest, events, result, next.spent)
 	s.pool.release(guest, stopped == nil)
 	if stopped != nil {
 		return stopped, nil
@@ -144,11 +146,12 @@ func (s *step) attempt(ctx context.Context, events span, next route) (*fault, er
 	return nil, s.deliver(ctx, events, result, passed, next)
 }
 
-func (s *step) call(guest *instance, events span, result *result) (*event.Batch, *fault) {
+func (s *step) call(guest *instance, events span, result *result, spent *atomic.Int64) (*event.Batch, *fault) {
 	began := time.Now()
 	verdicts, err := guest.Process(events.bytes(), began.UnixMilli())
 	took := time.Since(began)
 	s.charge(took)
+	spent.Add(int64(took))
 	if err != nil {
 		return nil, &fault{err, events.from + min(int(guest.Progress()), events.len()-1)}
 	}
@@ -168,7 +171,7 @@ func (s *step) deliver(ctx context.Context, events span, result *result, passed 
 			return err
 		}
 	}
-	return next.pass(ctx, passed)
+	return next.pass(ctx, whole(passed))
 }
 
 func (s *step) reject(ctx context.Context, result *result, output Output) error {
