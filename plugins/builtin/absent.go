@@ -28,7 +28,5 @@ var absent = map[string][]component.Info{
 			Summary: "Use the dataset sink and insert from its table, or the kafka sink with a connector to Kudu."},
 		{Name: "hive", Aliases: []string{flume + "sink.hive.HiveSink"},
 			Summary: "Use the dataset sink, which adds Avro or Parquet files to a table in Hive."},
-		{Name: "morphline_solr", Aliases: []string{flume + "sink.solr.morphline.MorphlineSolrSink", flume + "sink.solr.morphline.MorphlineSink"},
-			Summary: "Run the morphline as an interceptor that makes JSON, and use the http sink."},
 	},
 }

@@ -18,6 +18,7 @@ import (
 	kafkasink "github.com/millrace/millrace/plugins/sinks/kafka"
 	"github.com/millrace/millrace/plugins/sinks/logger"
 	"github.com/millrace/millrace/plugins/sinks/null"
+	"github.com/millrace/millrace/plugins/sinks/solr"
 	avrosource "github.com/millrace/millrace/plugins/sources/avro"
 	"github.com/millrace/millrace/plugins/sources/exec"
 	"github.com/millrace/millrace/plugins/sources/http"
@@ -72,6 +73,7 @@ var Registry = &component.Registry{
 		jetstreamsink.Declaration,
 		kafkasink.Declaration,
 		logger.Declaration,
+		solr.Declaration,
 		null.Declaration,
 	},
 }

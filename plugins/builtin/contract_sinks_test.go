@@ -28,11 +28,13 @@ var sinkRigs = map[string]componenttest.SinkRig{
 	"hdfs": toFolder(func(out string) settings.Values {
 		return settings.Values{"hdfs.path": "file://" + out, "hdfs.fileType": "DataStream", "hdfs.rollCount": "4", "hdfs.rollSize": "0"}
 	}),
+	"hdfs in S3":           toBucket,
 	"http":                 toWebServer,
 	"jetstream of batches": toStream("batch"),
 	"jetstream of events":  toStream("event"),
 	"kafka":                toTopic,
 	"logger":               toLog,
+	"morphline_solr":       toSolr,
 	"null": func(*testing.T, string, *component.Setup) componenttest.Destination {
 		return componenttest.Destination{}
 	},
