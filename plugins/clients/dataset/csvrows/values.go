@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/millrace/millrace/plugins/formats/avrodata"
@@ -157,11 +158,14 @@ func (c *converter) float(t *avrodata.Type, cell []byte, bits int) (float64, err
 	return value, nil
 }
 
-var decimalPattern = regexp.MustCompile(`^[-+]?(\d{1,1000}\.?\d{0,1000}|\.\d{1,1000})([eE][-+]?\d{1,3})?$`)
+// Compiling it takes megabytes, which an agent must not pay as it starts.
+var decimalPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-+]?(\d{1,1000}\.?\d{0,1000}|\.\d{1,1000})([eE][-+]?\d{1,3})?$`)
+})
 
 func (c *converter) appendDecimal(dst []byte, t *avrodata.Type, cell []byte) ([]byte, error) {
 	text := c.withPoint(cell)
-	if !decimalPattern.Match(text) {
+	if !decimalPattern().Match(text) {
 		return nil, unfit(cell, t, c.numberAdvice())
 	}
 	value, _ := new(big.Rat).SetString(string(text))
