@@ -99,7 +99,11 @@ func serveCompileJob() {
 	}
 	debug.SetMemoryLimit(int64(job.Budget.Memory / 4 * 3)) // so that garbage does not count
 	go func() {
-		_, _, err := loadDespiteFolder(job.Module, job.CodeDir)
+		_, err := load(compiling(), job.Module, job.CodeDir)
+		// wazero reports a folder that is full or read-only like a bad module.
+		if err != nil && job.CodeDir != "" {
+			_, err = load(compiling(), job.Module, "")
+		}
 		outcome <- err
 	}()
 	go func() { outcome <- job.Budget.awaitExcess() }()

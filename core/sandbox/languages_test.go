@@ -85,7 +85,7 @@ func newHost(interrupt func() error) abi.Host {
 }
 
 func start(b *testing.B, wasm []byte) *Instance {
-	module, err := load(wasm, "")
+	module, err := load(compiling(), wasm, "")
 	must(b, err)
 	in, err := module.Instantiate(Limits{Memory: 128 << 20, Timeout: DefaultTimeout}, newHost)
 	must(b, err)

@@ -5,8 +5,6 @@ package sandbox
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"os"
 	"os/exec"
@@ -14,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/klauspost/compress/zstd"
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
 
@@ -64,19 +63,38 @@ func (r *Runtime) Close() error {
 
 // Compile meters a module, compiles it and checks that it has the shape of a guest.
 func (r *Runtime) Compile(wasm []byte) (*Module, error) {
+	return r.compile(keyOf("wasm", wasm), func() ([]byte, error) { return wasm, nil })
+}
+
+// CompilePacked is Compile for a module that is compressed with zstd, and is unpacked only if the
+// cache lacks it. Nothing bounds its size, so it is for the program's own modules.
+func (r *Runtime) CompilePacked(packed []byte) (*Module, error) {
+	return r.compile(keyOf("zstd", packed), func() ([]byte, error) {
+		decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		defer decoder.Close()
+		return decoder.DecodeAll(packed, nil)
+	})
+}
+
+func (r *Runtime) compile(key string, source func() ([]byte, error)) (*Module, error) {
 	r.compiling.Lock()
 	defer r.compiling.Unlock()
-	metered, err := meter.Rewrite(wasm, meterLimits)
+	if entry, found := r.cache.find(key); found {
+		if module, err := loadEntry(entry); err == nil {
+			return module, nil
+		}
+		r.cache.discard(key) // It is damaged, or for another processor.
+	}
+	wasm, err := source()
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(metered)
-	key := hex.EncodeToString(digest[:])
-	if entry, found := r.cache.find(key); found {
-		if module, err := load(metered, entry); err == nil {
-			return module, nil
-		}
-		r.cache.discard(key) // It is damaged.
+	metered, err := meter.Rewrite(wasm, meterLimits)
+	if err != nil {
+		return nil, err
 	}
 
 	draft, unusable := r.cache.draft()
@@ -90,7 +108,7 @@ func (r *Runtime) Compile(wasm []byte) (*Module, error) {
 	if err := compileApart(r.ctx, metered, draft, budget, r.start); err != nil {
 		return nil, err
 	}
-	module, unwritable, err := loadDespiteFolder(metered, draft)
+	module, unwritable, err := loadDraft(metered, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -104,22 +122,30 @@ func (r *Runtime) Compile(wasm []byte) (*Module, error) {
 	return module, nil
 }
 
-// loadDespiteFolder is load, but a folder that is full or read-only does not keep an agent down.
-func loadDespiteFolder(metered []byte, codeDir string) (module *Module, unwritable, err error) {
-	if module, err = load(metered, codeDir); err == nil || codeDir == "" {
-		return module, nil, err
+// loadDraft takes what the compiler has left. A folder that is full or read-only does not keep an agent down.
+func loadDraft(metered []byte, draft string) (module *Module, unwritable, err error) {
+	if draft != "" {
+		if unwritable = completeEntry(draft, metered); unwritable == nil {
+			module, unwritable = loadEntry(draft)
+		}
 	}
-	// wazero reports that like a bad module.
-	unwritable = err
-	module, err = load(metered, "")
+	if module == nil {
+		module, err = load(compiling(), metered, "")
+	}
 	return module, unwritable, err
 }
+
+func compiling() context.Context {
+	return experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+}
+
+var errNotCompiled = errors.New("the cache has no machine code for it")
 
 // load takes a module's machine code from codeDir, or compiles it and leaves it there.
 //
 // Each module has a wazero runtime of its own. A shared one would remember the function
 // types of every module that it has seen, while this one is garbage when its module is.
-func load(metered []byte, codeDir string) (*Module, error) {
+func load(mode context.Context, wasm []byte, codeDir string) (*Module, error) {
 	config := wazero.NewRuntimeConfig()
 	if codeDir != "" {
 		cache, err := wazero.NewCompilationCacheWithDir(codeDir)
@@ -128,14 +154,19 @@ func load(metered []byte, codeDir string) (*Module, error) {
 		}
 		config = config.WithCompilationCache(cache)
 	}
-	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	ctx := context.Background()
 	m := &Module{engine: wazero.NewRuntimeWithConfig(ctx, config)}
 	var err error
-	if m.compiled, err = m.engine.CompileModule(ctx, metered); err != nil {
+	if m.compiled, err = m.engine.CompileModule(mode, wasm); errors.Is(err, context.Canceled) {
+		return nil, errNotCompiled
+	} else if err != nil {
 		return nil, errors.New("not a valid WebAssembly module: " + harmless(err.Error()))
 	}
 	if err := m.checkShape(); err != nil {
 		return nil, err
 	}
-	return m, instantiateImports(ctx, m.engine)
+	if err := instantiateImports(ctx, m.engine); err != nil {
+		return nil, err
+	}
+	return m, nil
 }

@@ -73,11 +73,11 @@ func (l *Loader) loadStock(stock *Stock) (*module, error) {
 		return nil, errors.New(`needs the sandbox, but this binary holds no modules; use one from "make build", or give --stock native`)
 	}
 	if !l.native && stock.Wasm != nil {
-		wasm, err := stock.Wasm()
+		packed, err := stock.Wasm()
 		if err != nil {
 			return nil, err
 		}
-		if loaded.compiled, err = l.runtime.Compile(wasm); err != nil {
+		if loaded.compiled, err = l.runtime.CompilePacked(packed); err != nil {
 			return nil, err
 		}
 	}

@@ -20,7 +20,7 @@ type Stock struct {
 	Description abi.Description
 	// Native runs the module in this process.
 	Native func(abi.Host) abi.Guest
-	// Wasm returns it as WebAssembly. It is nil in a binary that holds no modules.
+	// Wasm returns it as WebAssembly, compressed with zstd. It is nil in a binary that holds no modules.
 	Wasm func() ([]byte, error)
 	// RunsUserCode keeps the module from running natively unless that is asked for.
 	RunsUserCode bool

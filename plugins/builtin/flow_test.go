@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/millrace/millrace/core/agent"
 	"github.com/millrace/millrace/core/component/componenttest"
@@ -78,7 +79,9 @@ func newLoader(tb testing.TB, native bool) *transform.Loader {
 	if _, isBenchmark := tb.(*testing.B); isBenchmark {
 		sandboxes.YieldToFlows()
 	}
-	modules[0].Wasm = func() ([]byte, error) { return buildModule(tb, "../interceptors/module"), nil }
+	modules[0].Wasm = func() ([]byte, error) {
+		return zstd.EncodeTo(nil, buildModule(tb, "../interceptors/module")), nil
+	}
 	return transform.NewLoader(sandboxes, modules, native)
 }
 

@@ -64,11 +64,11 @@ func BenchmarkEvent(b *testing.B) {
 }
 
 func modes(b *testing.B, module *transform.Stock) map[string]func(*testing.B) abi.Guest {
-	wasm, err := module.Wasm()
+	packed, err := module.Wasm()
 	if err != nil {
 		b.Fatal(err)
 	}
-	compiled, err := sandbox.NewRuntime("", hclog.NewNullLogger()).Compile(wasm)
+	compiled, err := sandbox.NewRuntime("", hclog.NewNullLogger()).CompilePacked(packed)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -2,11 +2,7 @@
 
 package stock
 
-import (
-	"embed"
-
-	"github.com/klauspost/compress/zstd"
-)
+import "embed"
 
 // Embedded says whether this binary holds the stock modules as WebAssembly.
 const Embedded = true
@@ -15,16 +11,5 @@ const Embedded = true
 var modules embed.FS
 
 func embedded(name string) func() ([]byte, error) {
-	return func() ([]byte, error) {
-		packed, err := modules.ReadFile(name + ".wasm.zst")
-		if err != nil {
-			return nil, err
-		}
-		decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		defer decoder.Close()
-		return decoder.DecodeAll(packed, nil)
-	}
+	return func() ([]byte, error) { return modules.ReadFile(name + ".wasm.zst") }
 }
