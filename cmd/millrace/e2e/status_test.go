@@ -150,10 +150,11 @@ func TestAViewerThatNeverReadsDoesNotHoldUpTheFlow(t *testing.T) {
 	// A viewer that reads again learns what it missed.
 	told := make(chan bool, 1)
 	go func() {
-		lines := bufio.NewScanner(pipes[0])
-		for lines.Scan() && !strings.HasSuffix(lines.Text(), " skipped)") {
+		lines, found := bufio.NewScanner(pipes[0]), false
+		for !found && lines.Scan() {
+			found = strings.HasSuffix(lines.Text(), " skipped)")
 		}
-		told <- strings.HasSuffix(lines.Text(), " skipped)")
+		told <- found
 	}()
 	viewer{a, w, ""}.feedUntil("last", func() bool { return len(told) > 0 })
 	if !<-told {
