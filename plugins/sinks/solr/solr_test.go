@@ -1,4 +1,4 @@
-package solr_test
+package solr
 
 import (
 	"encoding/json"
@@ -18,7 +18,6 @@ import (
 	"github.com/millrace/millrace/core/component/componenttest"
 	"github.com/millrace/millrace/core/event"
 	"github.com/millrace/millrace/plugins/clients/solr/solrtest"
-	"github.com/millrace/millrace/plugins/sinks/solr"
 	"github.com/millrace/millrace/sdk/settings"
 )
 
@@ -63,7 +62,7 @@ func (b *bench) must(err error) {
 func (b *bench) build(commands string, more settings.Values) (err error) {
 	values := settings.Values{"connectTimeout": "60000", "morphlineFile": b.write("m.conf", "L : { "+b.locator+" }\nmorphlines : [{ commands : ["+commands+"] }]")}
 	maps.Copy(values, more)
-	b.sink, err = solr.Declaration.Build(values, b.setup)
+	b.sink, err = Declaration.Build(values, b.setup)
 	return err
 }
 

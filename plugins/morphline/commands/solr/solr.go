@@ -13,7 +13,8 @@ const (
 	// Add is followed by a document as a JSON object. A field with several values repeats its name.
 	Add = 'a'
 	// DeleteID and DeleteQuery are followed by a JSON string.
-	DeleteID, DeleteQuery = 'i', 'q'
+	DeleteID    = 'i'
+	DeleteQuery = 'q'
 	// AskKey is answered with the name of the unique key, which may be empty.
 	AskKey = 'k'
 	// AskFields is followed by names, each behind its length as a uvarint. The answer has a byte
