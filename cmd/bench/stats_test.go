@@ -86,3 +86,16 @@ func TestOnlySleepIsExcused(t *testing.T) {
 		}
 	}
 }
+
+func TestLooksComeCloserTowardsTheEnd(t *testing.T) {
+	// A thousand bytes a millisecond, after a slow start.
+	line := timeline{{}, {at: time.Second, delivered: 1}, {at: time.Second + 10*time.Millisecond, delivered: 10_001}}
+	for size, want := range map[int64]time.Duration{1 << 40: longestGap, 50_001: 20 * time.Millisecond, 10_002: glance} {
+		if got := line.nextLook(size); got.Round(time.Microsecond) != want {
+			t.Errorf("on the way to %d: %v, want %v", size, got, want)
+		}
+	}
+	if got := line[:1].nextLook(1 << 40); got != glance {
+		t.Errorf("with no pace yet: %v", got)
+	}
+}

@@ -13,6 +13,24 @@ type sample struct {
 // A timeline is samples from the offer of an input to the end of its output.
 type timeline []sample
 
+// longestGap between two looks bounds the error if the pace leaps.
+const longestGap = 50 * time.Millisecond
+
+// nextLook is how long a growing output can be left alone: half of what the rest would take at the
+// best pace of late.
+func (line timeline) nextLook(size int64) time.Duration {
+	recent := line[max(0, len(line)-20):]
+	var pace float64
+	for i, s := range recent[1:] {
+		pace = max(pace, float64(s.delivered-recent[i].delivered)/float64(s.at-recent[i].at))
+	}
+	if pace == 0 {
+		return glance
+	}
+	rest := float64(size-line[len(line)-1].delivered) / pace
+	return time.Duration(min(max(rest/2, float64(glance)), float64(longestGap)))
+}
+
 const (
 	// Flume's shortest back-off is this long.
 	shortestSleep = 250 * time.Millisecond

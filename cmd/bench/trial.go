@@ -14,7 +14,7 @@ import (
 const (
 	// patience is how long an agent may take to start, to stop, or to deliver anything further.
 	patience = time.Minute
-	// glance is the time between two looks at an output's size.
+	// glance is the shortest time between two looks at an output's size.
 	glance = 5 * time.Millisecond
 )
 
@@ -106,17 +106,11 @@ func (t *trial) listening() (bool, error) {
 	return true, connection.Close()
 }
 
-// pause waits, and fails if the run was interrupted or an agent has ended. It sleeps in the kernel,
-// which costs a fraction of waking Go's scheduler.
+// pause waits, and fails if the run was interrupted or an agent has ended.
 func (t *trial) pause(ctx context.Context, length time.Duration) error {
-	if length > glance {
-		select {
-		case <-ctx.Done():
-		case <-time.After(length):
-		}
-	} else {
-		spec := syscall.NsecToTimespec(length.Nanoseconds())
-		_ = syscall.Nanosleep(&spec, nil) // Waking early does no harm.
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
 	}
 	err := ctx.Err()
 	for _, p := range t.processes {
@@ -161,7 +155,7 @@ func (t *trial) follow(ctx context.Context, size int64) (line timeline, err erro
 			return s.delivered > seen, err
 		})
 		if seen = line[len(line)-1].delivered; seen < size && err == nil {
-			err = t.pause(ctx, glance)
+			err = t.pause(ctx, line.nextLook(size))
 		}
 	}
 	return line, err

@@ -50,7 +50,7 @@ func (b *bench) prepareWith(ctx context.Context, j job, warmUp, timed int) (w *w
 		}
 	}
 	if j.nativeTarget > 0 && b.enters(millrace) {
-		if err := w.fillModuleCache(ctx); err != nil {
+		if err := errors.Join(b.hasSandbox(ctx), w.fillModuleCache(ctx)); err != nil {
 			return nil, err
 		}
 	}
@@ -62,6 +62,15 @@ func (w *workload) span(first, end int) span { return span{w.job.format, w.seed,
 func (w *workload) path(name string) string { return filepath.Join(w.dir, name) }
 
 func (w *workload) out() folder { return folder(w.path("run/out")) }
+
+// hasSandbox keeps a plain "go build" from passing its native speed off as the sandbox's.
+func (b *bench) hasSandbox(ctx context.Context) error {
+	version, err := exec.CommandContext(ctx, b.binary, "version").Output()
+	if err == nil && !strings.Contains(string(version), "stock interceptors: sandbox") {
+		return fmt.Errorf("%s runs stock transforms natively; use make build, or --contenders native", b.binary)
+	}
+	return err
+}
 
 // fillModuleCache keeps the compiler out of the first round's peak memory.
 func (w *workload) fillModuleCache(ctx context.Context) error {
