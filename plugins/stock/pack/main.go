@@ -1,13 +1,16 @@
-// Command pack compresses a stock module for embedding, so that a build needs no
+// Command pack tunes and compresses a stock module for embedding, so that a build needs no
 // tool but Go. Usage: pack IN OUT.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/millrace/millrace/plugins/stock/tune"
 )
 
 func main() {
@@ -23,6 +26,13 @@ func pack(in, out string) error {
 	wasm, err := os.ReadFile(in)
 	if err != nil {
 		return err
+	}
+	if tuned, _, err := tune.Module(wasm); errors.Is(err, tune.ErrUnknownCompiler) {
+		log.Printf("%s will run at about half the speed: %v", in, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", in, err)
+	} else {
+		wasm = tuned
 	}
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression))
 	if err != nil {
