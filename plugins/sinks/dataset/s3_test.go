@@ -67,7 +67,11 @@ func TestInS3AKillAtAnyRequestLosesAndRepeatsNoRow(t *testing.T) {
 	for format, strategy := range map[datafile.Format]string{datafile.Avro: "", datafile.Parquet: byCustomer} {
 		t.Run(string(format), func(t *testing.T) {
 			t.Parallel()
-			for changes, isOver := 1, false; !isOver; changes++ {
+			stride := 1
+			if testing.Short() {
+				stride = 4
+			}
+			for changes, isOver := 1, false; !isOver; changes += stride {
 				r, server := newBucketRig(t, format, strategy)
 				r.start("kite.rollInterval=3600")
 				isCutOff := server.CutOffAt(changes, false)

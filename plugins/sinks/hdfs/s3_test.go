@@ -113,7 +113,11 @@ func TestInS3AnOutageIsNotTriedForEachFile(t *testing.T) {
 
 func TestInS3AKillAtAnyRequestLosesNothingAndLeavesNothingStaged(t *testing.T) {
 	t.Parallel()
-	for changes, isOver := 1, false; !isOver; changes++ {
+	stride := 1
+	if testing.Short() {
+		stride = 4
+	}
+	for changes, isOver := 1, false; !isOver; changes += stride {
 		for _, isUnanswered := range []bool{false, true} {
 			r := newBucketRig(t, "hdfs.rollCount=5", "hdfs.threadsPoolSize=1")
 			isCutOff := r.server.CutOffAt(changes, isUnanswered)
