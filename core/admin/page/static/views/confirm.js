@@ -13,7 +13,7 @@ export function confirmed(question, consequence, verb) {
     h("p", {}, consequence),
     h("div.actions", {},
       h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      h("button.primary", { id: "confirm", onclick: () => dialog.close(verb) }, verb))));
+      h("button.primary", { id: "confirm", "data-tone": verb === "Delete" && "bad", onclick: () => dialog.close(verb) }, verb))));
   document.querySelector("#dialogs")?.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => {

@@ -61,6 +61,18 @@ function turn(to) {
 }
 
 /**
+ * Turns the page for a reader, who goes on from its top.
+ * @param {number[]} to
+ */
+function leaf(to) {
+  // A second click, before the page has come, would name it twice.
+  if (to.length > trail.length && to.at(-1) === trail.at(-1)) return;
+  turn(to);
+  document.getElementById("letters")?.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+/**
  * @param {string} meanwhile
  * @param {() => Promise<typeof outcome>} action
  */
@@ -90,7 +102,7 @@ function report({ letters, new: again, homeless = {} }) {
  */
 async function purge(selection, which) {
   if (!(await confirmed(`Delete ${which}?`, "What is deleted is never delivered. This cannot be undone.", "Delete"))) return;
-  await act("Deleting.", async () => {
+  await act("Deleting…", async () => {
     await api.purge(selection);
     return { tone: "good", text: `Deleted ${which}.` };
   });
@@ -110,10 +122,10 @@ export const letters = {
       toolbar(page?.places ?? {}),
       h("p.notice", { id: "outcome", role: "status", "data-tone": outcome.tone }, outcome.text),
       complaint(failure || (page?.damage ?? "")),
-      h("div.panel", { id: "letters" }, list()),
+      h("div.panel", { id: "letters", tabindex: -1 }, list()),
       h("div.toolbar", {},
-        trail.length > 0 && h("button", { id: "older", onclick: () => turn(trail.slice(0, -1)) }, "Older"),
-        page?.more && h("button", { id: "newer", onclick: () => turn([...trail, page?.letters.at(-1)?.id ?? 0]) }, "Newer"),
+        trail.length > 0 && h("button", { id: "older", onclick: () => leaf(trail.slice(0, -1)) }, "Older"),
+        page?.more && h("button", { id: "newer", onclick: () => leaf([...trail, page?.letters.at(-1)?.id ?? 0]) }, "Newer"),
         h("span.aside", {}, `Oldest first. The store takes ${bytes(used)} of ${bytes(maxBytes)}.`)),
     ];
   },
