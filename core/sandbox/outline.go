@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"slices"
 )
 
 const (
@@ -42,33 +44,31 @@ func outlineOf(valid []byte) []byte {
 	return outline
 }
 
+type segment struct {
+	address int
+	content []byte
+}
+
 // joinSegments returns a data section that fills a fresh memory in the same way. Go's linker
 // begins a segment after every few zeros, and tens of thousands make each instance slow to start.
 func joinSegments(section []byte) []byte {
-	type segment struct {
-		address int
-		content []byte
+	segments, plain := plainSegments(section)
+	if !plain {
+		return section
 	}
+	slices.SortFunc(segments, func(a, b segment) int { return cmp.Compare(a.address, b.address) })
 	var joined []segment
 	end := 0
-	for _, rest := cutNumber(section); len(rest) > 0; {
-		encoded, plain := bytes.CutPrefix(rest, []byte(beforeAddress))
-		if !plain {
-			return section
+	for _, s := range segments {
+		if s.address < end {
+			return section // Where they overlap, their order counts.
 		}
-		address, after := cutNumber(encoded)
-		// The last byte of the address holds its sign.
-		if negative := encoded[len(encoded)-len(after)-1]&0x40 != 0; negative || address < end {
-			return section
-		}
-		var content []byte
-		content, rest = cutSized(after[len(afterAddress):])
-		if len(joined) == 0 || address-end > maxGap {
-			joined, end = append(joined, segment{address: address}), address
+		if len(joined) == 0 || s.address-end > maxGap {
+			joined, end = append(joined, segment{address: s.address}), s.address
 		}
 		last := &joined[len(joined)-1]
-		last.content = append(append(last.content, make([]byte, address-end)...), content...)
-		end = address + len(content)
+		last.content = append(append(last.content, make([]byte, s.address-end)...), s.content...)
+		end = s.address + len(s.content)
 	}
 	out := appendNumber(nil, len(joined))
 	for _, s := range joined {
@@ -76,6 +76,24 @@ func joinSegments(section []byte) []byte {
 		out = appendSized(append(out, afterAddress...), s.content)
 	}
 	return out
+}
+
+func plainSegments(section []byte) (segments []segment, allPlain bool) {
+	count, rest := cutNumber(section)
+	segments = make([]segment, count)
+	for i := range segments {
+		encoded, plain := bytes.CutPrefix(rest, []byte(beforeAddress))
+		if !plain {
+			return nil, false
+		}
+		segments[i].address, rest = cutNumber(encoded)
+		// The last byte of the address holds its sign.
+		if encoded[len(encoded)-len(rest)-1]&0x40 != 0 {
+			return nil, false
+		}
+		segments[i].content, rest = cutSized(rest[len(afterAddress):])
+	}
+	return segments, true
 }
 
 func cutNumber(b []byte) (n int, rest []byte) {

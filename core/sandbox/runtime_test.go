@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/millrace/millrace/core/sandbox/sandboxtest"
 	"github.com/millrace/millrace/sdk/abi"
@@ -127,15 +128,75 @@ func TestACacheThatOthersCanWriteToIsNotUsed(t *testing.T) {
 }
 
 func TestADamagedEntryIsReplaced(t *testing.T) {
+	flip := func(at int) func([]byte) []byte {
+		return func(content []byte) []byte {
+			content[(len(content)+at)%len(content)] ^= 0x10
+			return content
+		}
+	}
+	const code, inFunctionOffsets = "*/*", 60
+	for name, test := range map[string]struct {
+		file   string
+		damage func([]byte) []byte
+	}{
+		"code cut short":         {code, func(content []byte) []byte { return content[:100] }},
+		"code without its end":   {code, func(content []byte) []byte { return content[:len(content)-1] }},
+		"a function's offset":    {code, flip(inFunctionOffsets)},
+		"an outline still valid": {outlineFile, flip(-1)},
+		"an empty outline":       {outlineFile, func([]byte) []byte { return nil }},
+		"the checksum":           {checksumFile, flip(0)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cacheDir := t.TempDir()
+			r, _ := newRuntime(t, cacheDir)
+			expectToRun(t, r, 1)
+			entry := entriesOf(t, cacheDir)[0]
+			files, err := filepath.Glob(filepath.Join(entry, test.file))
+			must(t, err)
+			content, err := os.ReadFile(files[0])
+			must(t, err)
+			must(t, os.WriteFile(files[0], test.damage(content), 0o600))
+			if _, err := loadEntry(entry); err == nil {
+				t.Fatal("it loads")
+			}
+			expectToRun(t, r, 1)
+			must(t, r.Close()) // Now only the cache can serve.
+			expectToRun(t, r, 1)
+		})
+	}
+}
+
+func TestAGuestFromTheCacheIsMeteredAndHasItsNames(t *testing.T) {
+	cacheDir := t.TempDir()
+	packed := zstd.EncodeTo(nil, sandboxtest.Guest{Name: "spinner", Helper: sandboxtest.Forever(""), Process: sandboxtest.CallHelper}.Wasm())
+	r, _ := newRuntime(t, cacheDir)
+	_, err := r.CompilePacked(packed)
+	must(t, err)
+	must(t, r.Close())
+	module, err := r.CompilePacked(packed)
+	must(t, err)
+	in, err := module.Instantiate(Limits{Memory: 1 << 20, Timeout: time.Millisecond}, func(func() error) abi.Host { return nil })
+	must(t, err)
+	defer in.Close()
+	_, err = in.Process(nil, 0)
+	if fault, ok := errors.AsType[*Fault](err); !ok || !errors.Is(err, ErrTimeout) || !strings.Contains(fault.Stack, "spinner.spinner") {
+		t.Errorf("got %#v", err)
+	}
+	if _, err := r.Compile(packed); err == nil {
+		t.Error("a user's module may be packed too")
+	}
+}
+
+func TestInvalidCodeIsRefusedThoughItsOutlineIsValid(t *testing.T) {
 	cacheDir := t.TempDir()
 	r, _ := newRuntime(t, cacheDir)
-	expectToRun(t, r, 1)
-	files, err := filepath.Glob(filepath.Join(cacheDir, "code", "*", "*", "*"))
-	must(t, err)
-	must(t, os.Truncate(files[0], 100))
-	expectToRun(t, r, 1)
-	if info, err := os.Stat(files[0]); err != nil || info.Size() == 100 {
-		t.Errorf("it is still damaged: %v", err)
+	for range 2 {
+		if _, err := r.Compile(sandboxtest.Guest{Helper: sandboxtest.Drop}.Wasm()); err == nil || !strings.Contains(err.Error(), "not a valid") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if left := entriesOf(t, cacheDir); len(left) > 0 {
+		t.Errorf("it left %q behind", left)
 	}
 }
 
