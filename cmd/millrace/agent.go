@@ -47,6 +47,7 @@ func agentCommand() *cobra.Command {
 }
 
 func (f *agentFlags) run() error {
+	releaseProgramPages() // What the libraries have touched does not add to the peak of loading.
 	page, pageErr := pageAddress(f.http)
 	monitoring, monitoringErr := monitoringAddress(f.properties())
 	if err := errors.Join(pageErr, monitoringErr); err != nil {
@@ -173,6 +174,7 @@ func (f *agentFlags) attend(w *workshop, running *agent.Agent, signals signals) 
 	w.runtime.YieldToFlows()
 	// Loading modules leaves far more garbage than running ever does.
 	debug.FreeOSMemory()
+	releaseProgramPages()
 	w.notifyReady()
 	for unfinished := false; ; {
 		select {
