@@ -65,12 +65,21 @@ func (b *Batch) Grow(events, size int) {
 	b.data, b.starts = slices.Grow(b.data, size), slices.Grow(b.starts, events)
 }
 
+// reserve doubles a buffer that lacks room. Append grows a large one by a quarter, and so leaves
+// four times its final size as garbage, which is most of a busy agent's memory.
+func (b *Batch) reserve(size int) {
+	if needed := len(b.data) + size; needed > cap(b.data) {
+		b.data = append(make([]byte, 0, max(needed, 2*cap(b.data))), b.data...)
+	}
+}
+
 // Truncate keeps only the first n events.
 func (b *Batch) Truncate(n int) { b.data, b.starts = b.data[:b.offset(n)], b.starts[:n] }
 
 // Add appends an event that was taken in at time, in milliseconds since 1970.
 func (b *Batch) Add(time int64, body []byte) {
 	b.starts = append(b.starts, len(b.data))
+	b.reserve(abi.RecordHeaderSize + len(body))
 	b.data = abi.AppendRecord(b.data, time, body)
 }
 
@@ -97,6 +106,7 @@ func (b *Batch) seal() { abi.SealRecord(b.data[b.starts[len(b.starts)-1]:]) }
 // Append adds a copy of an event from another batch.
 func (b *Batch) Append(e Event) {
 	b.starts = append(b.starts, len(b.data))
+	b.reserve(len(e))
 	b.data = append(b.data, e...)
 }
 
@@ -106,7 +116,9 @@ func (b *Batch) AppendRange(other *Batch, from, to int) {
 	for _, start := range other.starts[from:to] {
 		b.starts = append(b.starts, start+shift)
 	}
-	b.data = append(b.data, other.Range(from, to)...)
+	encoded := other.Range(from, to)
+	b.reserve(len(encoded))
+	b.data = append(b.data, encoded...)
 }
 
 // AppendEncoded adds the events of a stored or received encoding. If that is

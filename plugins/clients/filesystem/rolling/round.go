@@ -138,8 +138,14 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func (f *file) encode(delivery *component.Delivery) {
 	w := workspaces.Get().(*workspace)
 	w.events, w.data = w.events[:0], w.data[:0]
+	size := 0
 	for _, i := range f.pending {
 		w.events = append(w.events, delivery.At(i))
+		size += len(delivery.At(i))
+	}
+	if size > cap(w.data) {
+		// Growing step by step would allocate five times as much. Pages that stay unused cost nothing.
+		w.data = make([]byte, 0, max(size, 2*cap(w.data)))
 	}
 	if len(w.events) > 0 {
 		w.data = f.encoder.Append(w.data, w.events)
