@@ -62,7 +62,8 @@ func (b *Batch) Reset() { b.Truncate(0) }
 
 // Grow makes room for so many more events and encoded bytes in one step.
 func (b *Batch) Grow(events, size int) {
-	b.data, b.starts = slices.Grow(b.data, size), slices.Grow(b.starts, events)
+	b.reserve(size)
+	b.starts = slices.Grow(b.starts, events)
 }
 
 // reserve doubles a buffer that lacks room. Append grows a large one by a quarter, and so leaves
