@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/event"
 	"github.com/millrace/millrace/core/journal"
+	"github.com/millrace/millrace/core/spare"
 )
 
 // chunk is a run of events that is lent out as one.
@@ -21,11 +21,10 @@ type chunk struct {
 	lent    bool
 }
 
-// The pool lets the garbage collector take the chunks that an idle agent does not use.
-var chunks = sync.Pool{New: func() any { return new(chunk) }}
+var chunks spare.List[chunk]
 
 func newChunk(owner *channel) *chunk {
-	k := chunks.Get().(*chunk)
+	k := chunks.Get()
 	k.owner = owner
 	return k
 }

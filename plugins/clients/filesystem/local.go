@@ -137,6 +137,7 @@ func markBadLocalName(err error) error {
 
 type localFile struct {
 	file disk.File
+	size int64
 	// dirty says that data has been written since the last sync.
 	dirty bool
 }
@@ -149,7 +150,8 @@ func (f *localFile) write(data []byte) error {
 		}
 	}
 	f.dirty = true
-	_, err := f.file.Write(data)
+	err := disk.WriteThrough(f.file, data, f.size)
+	f.size += int64(len(data))
 	return err
 }
 

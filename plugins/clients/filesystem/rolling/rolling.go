@@ -83,6 +83,8 @@ type Sink struct {
 	// round holds the files that have something to write or are to be closed, each
 	// bucket's in order.
 	round []*file
+	// latest is the file of the round's last event, and most likely of its next.
+	latest *file
 	// rolls counts the round's files that have filled up.
 	rolls int
 	// uses counts events, to tell which file was used longest ago.
@@ -147,6 +149,29 @@ func (s *Sink) place(ctx context.Context, delivery *component.Delivery, i int, n
 		delivery.Refuse(i, err.Error())
 		return nil
 	}
+	f := s.latest
+	if f == nil || f.closing || f.format != format || f.bucket != string(bucket) {
+		if f = s.fileFor(bucket, format, now); f == nil {
+			return nil
+		}
+		s.latest = f
+	}
+	f.pending = append(f.pending, i)
+	f.count++
+	if s.Policy.Size > 0 { // Looking into an event is a miss in the processor's cache.
+		f.bodyBytes += int64(len(e.Body()))
+	}
+	s.uses++
+	f.lastUse = s.uses
+	if reached(f.count, s.Policy.Count) || reached(f.bodyBytes, s.Policy.Size) {
+		s.retire(f)
+		s.rolls++
+	}
+	return nil
+}
+
+// fileFor has the open file of a series take part in the round. It returns nil if the series is stuck.
+func (s *Sink) fileFor(bucket []byte, format serializer.Format, now time.Time) *file {
 	f := s.open[series{string(bucket), format}]
 	if f == nil {
 		if s.stuck[series{string(bucket), format}] {
@@ -156,16 +181,7 @@ func (s *Sink) place(ctx context.Context, delivery *component.Delivery, i int, n
 		s.open[f.series] = f
 	}
 	s.enlist(f)
-	f.pending = append(f.pending, i)
-	f.count++
-	f.bodyBytes += int64(len(e.Body()))
-	s.uses++
-	f.lastUse = s.uses
-	if reached(f.count, s.Policy.Count) || reached(f.bodyBytes, s.Policy.Size) {
-		s.retire(f)
-		s.rolls++
-	}
-	return nil
+	return f
 }
 
 func reached[T ~int64](value, limit T) bool { return limit > 0 && value >= limit }

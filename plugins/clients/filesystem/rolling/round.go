@@ -9,13 +9,14 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace/millrace/core/component"
+	"github.com/millrace/millrace/core/disk"
 	"github.com/millrace/millrace/core/event"
+	"github.com/millrace/millrace/core/spare"
 	"github.com/millrace/millrace/plugins/clients/filesystem"
 	"github.com/millrace/millrace/plugins/formats/serializer"
 )
@@ -59,7 +60,7 @@ func (s *Sink) runRound(ctx context.Context, delivery *component.Delivery) error
 		failure = cmp.Or(failure, s.conclude(ctx, f, delivery))
 	}
 	clear(s.round)
-	s.round, s.rolls = s.round[:0], 0
+	s.round, s.rolls, s.latest = s.round[:0], 0, nil
 	if !affectsAll(ctx, failure) {
 		s.publishDue(ctx)
 	}
@@ -130,25 +131,26 @@ func (s *Sink) noteWrites(files []*file) error {
 // workspace is what writing one file needs for a moment.
 type workspace struct {
 	events []event.Event
-	data   []byte
+	// data lies somewhere in memory.
+	data, memory []byte
 }
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+var workspaces spare.List[workspace]
 
 func (f *file) encode(delivery *component.Delivery) {
-	w := workspaces.Get().(*workspace)
-	w.events, w.data = w.events[:0], w.data[:0]
+	w := workspaces.Get()
+	w.events = slices.Grow(w.events[:0], len(f.pending))
 	size := 0
 	for _, i := range f.pending {
-		w.events = append(w.events, delivery.At(i))
-		size += len(delivery.At(i))
+		e := delivery.At(i)
+		w.events, size = append(w.events, e), size+len(e)
 	}
-	if size > cap(w.data) {
-		// Growing step by step would allocate five times as much. Pages that stay unused cost nothing.
-		w.data = make([]byte, 0, max(size, 2*cap(w.data)))
-	}
+	w.data = disk.Aligned(&w.memory, f.size, size)
 	if len(w.events) > 0 {
 		w.data = f.encoder.Append(w.data, w.events)
+	}
+	if cap(w.data) > cap(w.memory) { // The encoder needed more.
+		w.memory = w.data
 	}
 	clear(w.events)
 	f.workspace, f.written = w, int64(len(w.data))
