@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/event"
@@ -30,8 +31,11 @@ type channel struct {
 	emptied chan struct{}
 	// fruitless counts the leases in a row of which nothing was committed.
 	fruitless int
-	backlog   backlog
-	gauge     gauge
+	// takenAt is when a chunk was last lent, and taken is there while someone waits for the next.
+	takenAt time.Time
+	taken   chan struct{}
+	backlog backlog
+	gauge   gauge
 }
 
 // putter is a Put that waits. Whoever makes room copies its batch in, so that nobody
@@ -58,6 +62,9 @@ func (c *channel) Open() error {
 }
 
 func (c *channel) Put(ctx context.Context, batch *event.Batch, receipt *component.Receipt) error {
+	if receipt != nil {
+		c.pace(ctx, batch.Size())
+	}
 	p, err := c.putOrQueue(ctx, batch, receipt)
 	if p == nil {
 		return err
@@ -117,12 +124,7 @@ func (c *channel) add(batch *event.Batch, o origin) {
 			count = fitting(batch, from, batch.Len(), chunkSize-k.batch.Size())
 		}
 		if count == 0 {
-			full := k
 			k = newChunk(c)
-			if full != nil {
-				// Events are piling up. Growing step by step would allocate five times as much.
-				k.batch.Grow(full.batch.Len(), chunkSize)
-			}
 			c.chunks = append(c.chunks, k)
 			count = max(1, fitting(batch, from, batch.Len(), chunkSize))
 		}
@@ -160,6 +162,7 @@ func (c *channel) lend() *chunk {
 	k := c.oldestWaiting()
 	if k != nil {
 		k.lent = true
+		c.noteTake()
 		c.wakeTaker()
 	}
 	return k

@@ -3,10 +3,10 @@ package memory
 import (
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/event"
+	"github.com/millrace/millrace/core/spare"
 )
 
 // chunkSize is how many bytes are worth one sync at a destination. Only a chunk with
@@ -36,12 +36,11 @@ type span struct {
 	adopted bool
 }
 
-// The pool lets the garbage collector take the chunks that an idle agent does not
-// use. It is apart from the pool of batches so that no connection ends up holding one.
-var chunks = sync.Pool{New: func() any { return new(chunk) }}
+// chunks is apart from the pool of batches so that no connection ends up holding one.
+var chunks spare.List[chunk]
 
 func newChunk(owner *channel) *chunk {
-	k := chunks.Get().(*chunk)
+	k := chunks.Get()
 	k.owner = owner
 	return k
 }
@@ -58,6 +57,10 @@ func (k *chunk) recycle() {
 
 func (k *chunk) add(batch *event.Batch, from, to int, o origin) {
 	start := k.batch.Len()
+	if size := k.batch.Size(); size+len(batch.Range(from, to)) >= chunkSize/16 {
+		// Events are piling up. Growing step by step would leave as much again as garbage.
+		k.batch.Grow(0, max(0, chunkSize-size))
+	}
 	k.batch.AppendRange(batch, from, to)
 	if last := len(k.spans) - 1; last >= 0 && k.spans[last].origin == o {
 		k.spans[last].to = k.batch.Len()
