@@ -102,6 +102,14 @@ func (c *Cutter) EndsLine(before []byte) bool { return bytes.HasSuffix(before, c
 // needed. Where isLast, the line needs no ending. One that is longer than limit comes in
 // pieces, and isPiece is true for all but the last. The limit must be at least utf8.UTFMax.
 func (c *Cutter) Next(data []byte, limit int, isLast bool) (line []byte, size int, isPiece bool) {
+	// Nearly every line is short, whole and in UTF-8.
+	if c.decoder == nil {
+		if end := bytes.IndexByte(data[:min(len(data), limit)], '\n'); end > 0 && data[end-1] == '\r' {
+			return data[:end-1], end + 1, false
+		} else if end >= 0 {
+			return data[:end], end + 1, false
+		}
+	}
 	searched := data[:min(len(data), limit+MaxEnding)]
 	line, size = c.Cut(searched)
 	if size == 0 && isLast && len(searched) == len(data) {
@@ -143,6 +151,11 @@ func (c *Cutter) Decode(line []byte) []byte {
 	if c.decoder == nil || len(line) == 0 {
 		return line
 	}
+	return c.decode(line)
+}
+
+// decode is apart so that the compiler inlines Decode.
+func (c *Cutter) decode(line []byte) []byte {
 	c.decoded, _, _ = transform.Append(c.decoder, c.decoded[:0], line) // Decoders replace what is invalid.
 	return c.decoded
 }

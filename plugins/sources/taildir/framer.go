@@ -34,15 +34,6 @@ type framer struct {
 	joined  []byte
 }
 
-// frame is an event, whose body is valid until the next.
-type frame struct {
-	body []byte
-	// size is how many bytes of the file it takes, and 0 if there is no whole event yet.
-	size int
-	// isPiece says that the line was too long, and goes on in the next event.
-	isPiece bool
-}
-
 func newFramer(c *config) (*framer, error) {
 	found, err := charset.Lookup(c.InputCharset)
 	if err != nil {
@@ -63,40 +54,45 @@ func newFramer(c *config) (*framer, error) {
 	return f, nil
 }
 
-// next returns the event that data starts with.
-func (f *framer) next(data []byte, end ending) frame {
-	event := f.line(data, end)
-	if f.matcher == nil || event.size == 0 || event.isPiece {
-		return event
+// next returns the event that data starts with, whose body is valid until the next call. Size
+// is how many bytes of the file it takes, and 0 if there is no whole event yet. IsPiece says
+// that the line was too long, and goes on in the next event.
+func (f *framer) next(data []byte, end ending) (body []byte, size int, isPiece bool) {
+	line, size, isPiece := f.Next(data, f.maxLine, end == closed)
+	if size == 0 {
+		return nil, 0, false
 	}
-	f.joined = append(f.joined[:0], event.body...)
+	if body = f.Decode(line); f.matcher != nil && !isPiece {
+		body, size = f.join(body, size, data, end)
+	}
+	return body, size, isPiece
+}
+
+// join adds to an event's first line, which takes size bytes of data, the lines that belong to it.
+func (f *framer) join(first []byte, size int, data []byte, end ending) (body []byte, total int) {
+	f.joined = append(f.joined[:0], first...)
 	for count := 1; count < f.multiline.MaxLines; count++ {
-		line := f.line(data[event.size:], end)
+		line, lineSize, isPiece := f.Next(data[size:], f.maxLine, end == closed)
 		// An unfinished line that already cannot join is not waited for.
-		if line.size == 0 && end == growing && len(data) <= f.multiline.MaxBytes+lines.MaxEnding {
-			return frame{}
+		if lineSize == 0 && end == growing && len(data) <= f.multiline.MaxBytes+lines.MaxEnding {
+			return nil, 0
 		}
-		if line.size == 0 || line.isPiece || event.size+line.size > f.multiline.MaxBytes || !f.continues(line.body) {
+		if lineSize == 0 || isPiece || size+lineSize > f.multiline.MaxBytes {
 			break
 		}
-		f.joined = append(append(f.joined, '\n'), line.body...)
-		event.size += line.size
+		if line = f.Decode(line); !f.continues(line) {
+			break
+		}
+		f.joined = append(append(f.joined, '\n'), line...)
+		size += lineSize
 	}
-	return frame{body: f.joined, size: event.size}
+	return f.joined, size
 }
 
 // continues lets a line on which the pattern gives up start an event, which loses nothing.
 func (f *framer) continues(line []byte) bool {
 	found, err := f.matcher.Find(line, 0)
 	return err == nil && found == (f.multiline.Start == nil)
-}
-
-func (f *framer) line(data []byte, end ending) frame {
-	line, size, isPiece := f.Next(data, f.maxLine, end == closed)
-	if size == 0 {
-		return frame{}
-	}
-	return frame{f.Decode(line), size, isPiece}
 }
 
 // lastLineStart returns size, less a line that is unfinished there. One that is longer than

@@ -186,15 +186,18 @@ func (r *reader) cut(t *trail, data []byte, at int, end ending) (int, error) {
 	}
 	at += r.preamble(t, data[:at], data[at:])
 	for now := time.Now().UnixMilli(); at < len(data); {
-		next := r.framer.next(data[at:], end)
-		if next.size == 0 {
+		body, size, isPiece := r.framer.next(data[at:], end)
+		if size == 0 {
 			break
 		}
-		r.add(t, now, next, base+int64(at))
+		r.batch.Add(now, body)
+		if isPiece || r.addsOffset || len(r.headers) > 0 {
+			r.addHeaders(t, base+int64(at), isPiece)
+		}
 		if end == overdue {
 			end = growing // The events behind this one have not waited yet.
 		}
-		if at += next.size; r.batch.Size() >= event.TargetSize {
+		if at += size; r.batch.Size() >= event.TargetSize {
 			advance()
 			if err := r.flush(); err != nil {
 				return at, err
@@ -226,8 +229,7 @@ func (r *reader) preamble(t *trail, before, unread []byte) int {
 	return 0
 }
 
-func (r *reader) add(t *trail, now int64, next frame, offset int64) {
-	r.batch.Add(now, next.body)
+func (r *reader) addHeaders(t *trail, offset int64, isPiece bool) {
 	for _, h := range r.headers {
 		r.batch.AddHeader(h.name, h.value)
 	}
@@ -235,7 +237,7 @@ func (r *reader) add(t *trail, now int64, next frame, offset int64) {
 		r.digits = strconv.AppendInt(r.digits[:0], offset, 10)
 		r.batch.AddHeaderBytes([]byte(offsetHeader), r.digits)
 	}
-	if !next.isPiece {
+	if !isPiece {
 		return
 	}
 	if r.addsPieces {
