@@ -96,19 +96,21 @@ func TestInS3RequestsAndBytesGrowWithTheJob(t *testing.T) {
 	}
 }
 
-func TestInS3AnOutageIsNotTriedForEachFile(t *testing.T) {
-	r := newBucketRig(t, "hdfs.rollCount=1")
-	var tried atomic.Int32
-	r.server.SetFilter(func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
-		tried.Add(1)
-		s3test.Refuse(w, http.StatusInsufficientStorage, "Full", "")
-	})
-	if again, err := r.offer(slices.Repeat([]string{"a"}, 500)...); err == nil || len(again) != 500 || tried.Load() > 3 {
-		t.Errorf("%d events wait after %d requests: %v", len(again), tried.Load(), err)
+func TestInS3AnOutageOrARefusalIsNotTriedForEachFile(t *testing.T) {
+	for _, status := range []int{http.StatusInsufficientStorage, http.StatusForbidden} {
+		r := newBucketRig(t, "hdfs.rollCount=1")
+		var tried atomic.Int32
+		r.server.SetFilter(func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) {
+			tried.Add(1)
+			s3test.Refuse(w, status, "No", "")
+		})
+		if again, err := r.offer(slices.Repeat([]string{"a"}, 500)...); err == nil || len(again) != 500 || tried.Load() > 3 {
+			t.Errorf("%d: %d events wait after %d requests: %v", status, len(again), tried.Load(), err)
+		}
+		r.server.SetFilter(nil)
+		r.close()
+		r.expect()
 	}
-	r.server.SetFilter(nil)
-	r.close()
-	r.expect()
 }
 
 func TestInS3AKillAtAnyRequestLosesNothingAndLeavesNothingStaged(t *testing.T) {

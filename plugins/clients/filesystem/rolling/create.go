@@ -17,15 +17,24 @@ const maxTakenNames = 1000
 // their names are noted first, with one sync. After a name that is taken, the remaining
 // files get new ones. It returns a failure that further files would only repeat.
 func (s *Sink) createFiles(ctx context.Context, files []*file) (outage error) {
+	// A series' later files would have to wait for one that failed, and most likely fail alike.
+	failed := map[series]error{}
 	for taken := 0; len(files) > 0 && outage == nil; taken++ {
 		outage = s.noteNames(files, taken)
 		for ; len(files) > 0 && outage == nil; files, taken = files[1:], 0 {
 			f := files[0]
+			if f.err = failed[f.series]; f.err != nil {
+				s.forgetNames(files[:1])
+				continue
+			}
 			if f.err = s.create(ctx, f); errors.Is(f.err, fs.ErrExist) {
 				if taken < maxTakenNames {
 					break
 				}
 				f.err = fmt.Errorf("%d names in a row are taken, the last of them %s", maxTakenNames, f.final)
+			}
+			if f.err != nil {
+				failed[f.series] = f.err
 			}
 			if affectsAll(ctx, f.err) {
 				outage = f.err
