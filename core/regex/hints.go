@@ -1,15 +1,12 @@
 package regex
 
-// maxNeedle caps the literals that go to bytes.Index, whose worst case grows with their length and
-// which cannot be interrupted.
-const maxNeedle = 32
-
 // hints tell a search where a match cannot begin.
 type hints struct {
 	anchored bool    // a match begins where the search does, or nowhere
-	prefix   []byte  // every match begins with this
-	required []byte  // every match contains this
+	prefix   needle  // every match begins with this
+	required needle  // every match contains this
 	first    byteSet // every match begins at one of these bytes, or at the end
+	few      []byte  // the same bytes, if they are few
 
 	// leadingRun is the class of an unbounded run that opens the pattern, as in .*foo. An attempt that
 	// fails has tried every end of the run, so one from further into the run would fail too.
@@ -18,24 +15,23 @@ type hints struct {
 
 func newHints(t *tree) hints {
 	h := hints{anchored: anchored(t.root), first: t.root.guard(everyByte)}
+	h.few = h.first.few()
 	head := t.root
 	for head.kind == kindCapture || head.kind == kindSequence {
 		head = head.subs[0]
 	}
 	if head.kind == kindLiteral {
-		h.prefix = needle(head.text)
+		h.prefix = newNeedle(head.text)
 	}
 	// An anchored pattern usually fails sooner than a search for its literal would.
-	if text := needle(longestLiteral(t.root)); len(text) > len(h.prefix) && !h.anchored {
-		h.required = text
+	if longest := newNeedle(longestLiteral(t.root)); len(longest.text) > len(h.prefix.text) && !h.anchored {
+		h.required = longest
 	}
 	if head.isRun() && head.max == unbounded && !t.hasBackReference {
 		h.leadingRun = head.subs[0].class
 	}
 	return h
 }
-
-func needle(text string) []byte { return []byte(text[:min(len(text), maxNeedle)]) }
 
 func anchored(n *node) bool {
 	switch n.kind {

@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -105,7 +104,7 @@ func (m *Matcher) search(input []byte, start int, whole bool) (bool, error) {
 // tryStarts runs the backtracker from each position where a match may begin.
 func (m *Matcher) tryStarts(start int) bool {
 	input, hints := m.input, &m.pattern.hints
-	if hints.required != nil && !bytes.Contains(input[start:], hints.required) {
+	if len(hints.required.text) > 0 && hints.required.index(input[start:]) < 0 {
 		return false
 	}
 	for {
@@ -135,14 +134,17 @@ func (m *Matcher) tryStarts(start int) bool {
 // It stops short when a poll is due.
 func (m *Matcher) nextCandidate(pos int) int {
 	hints := &m.pattern.hints
-	if hints.prefix != nil {
-		if skip := bytes.Index(m.input[pos:], hints.prefix); skip >= 0 {
+	if len(hints.prefix.text) > 0 {
+		if skip := hints.prefix.index(m.input[pos:]); skip >= 0 {
 			return pos + skip
 		}
 		return -1
 	}
 	window := m.window(pos)
 	end := pos
+	if hints.few != nil {
+		end = skipToAny(window, pos, hints.few)
+	}
 	for end < len(window) && !hints.first.has(window[end]) {
 		end++
 	}
