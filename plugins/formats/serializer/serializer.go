@@ -30,6 +30,9 @@ type Encoder interface {
 	Append(dst []byte, events []event.Event) []byte
 }
 
+// Divisible is an Encoder whose bytes are the same however the events are divided among calls.
+type Divisible interface{ Divisible() }
+
 // UnfitError says why an event can never be written.
 type UnfitError struct{ Reason error }
 

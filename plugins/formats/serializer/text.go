@@ -13,6 +13,8 @@ func (t *text) Admit(context.Context, event.Event) (Format, error) { return t, n
 
 func (t *text) NewEncoder() Encoder { return t }
 
+func (*text) Divisible() {}
+
 func (t *text) Append(dst []byte, events []event.Event) []byte {
 	for _, e := range events {
 		if t.withHeaders {

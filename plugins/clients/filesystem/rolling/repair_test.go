@@ -91,6 +91,22 @@ func TestALeftoverKeepsAllButAnUnfinishedWrite(t *testing.T) {
 	}
 }
 
+// They are encoded in steps and written past the page cache, and the repair checks the last.
+func TestLargeWritesSurviveARepairWhole(t *testing.T) {
+	s := newSite(t, disk.Real{})
+	killed := s.start()
+	killed.Policy.Count = 0
+	var all []string
+	for _, count := range []int{1, 20*eventsPerStep + 1, 21 * eventsPerStep} {
+		for range count {
+			all = append(all, fmt.Sprint(len(all), strings.Repeat(" and more", 20)))
+		}
+		s.deliver(killed, all[len(all)-count:]...)
+	}
+	must(t, s.start().Close(t.Context()))
+	s.expect("1=" + strings.Join(all, "\n") + "\n")
+}
+
 func TestARepairNeedsNeitherTheOldPathNorTheOldName(t *testing.T) {
 	s := newSite(t, disk.Real{})
 	s.deliver(s.start(), "ours")

@@ -25,6 +25,9 @@ import (
 // data is in memory, at the same time.
 const filesPerNote = 2 * rollsPerRound
 
+// eventsPerStep keeps bytes in the processor's cache from their encoding until their checksum.
+const eventsPerStep = 128
+
 // file is one file from its first event until it is published.
 type file struct {
 	series
@@ -117,7 +120,7 @@ func (s *Sink) noteWrites(files []*file) error {
 	for _, f := range files {
 		if f.err == nil && f.written > 0 {
 			n := s.noteOf(f)
-			n.From, n.To, n.Checksum = f.size, f.size+f.written, crc32.Checksum(f.workspace.data, castagnoli)
+			n.From, n.To, n.Checksum = f.size, f.size+f.written, f.workspace.checksum
 			s.ledger.set(n)
 			writes++
 		}
@@ -133,26 +136,35 @@ type workspace struct {
 	events []event.Event
 	// data lies somewhere in memory.
 	data, memory []byte
+	checksum     uint32
 }
 
 var workspaces spare.List[workspace]
 
 func (f *file) encode(delivery *component.Delivery) {
-	w := workspaces.Get()
-	w.events = slices.Grow(w.events[:0], len(f.pending))
 	size := 0
 	for _, i := range f.pending {
-		e := delivery.At(i)
-		w.events, size = append(w.events, e), size+len(e)
+		size += len(delivery.At(i))
 	}
-	w.data = disk.Aligned(&w.memory, f.size, size)
-	if len(w.events) > 0 {
+	step := max(1, len(f.pending))
+	if _, isDivisible := f.encoder.(serializer.Divisible); isDivisible {
+		step = eventsPerStep
+	}
+	w := workspaces.Get()
+	w.data, w.checksum = disk.Aligned(&w.memory, f.size, size), 0
+	for indexes := range slices.Chunk(f.pending, step) {
+		w.events = slices.Grow(w.events[:0], len(indexes))
+		for _, i := range indexes {
+			w.events = append(w.events, delivery.At(i))
+		}
+		before := len(w.data)
 		w.data = f.encoder.Append(w.data, w.events)
+		w.checksum = crc32.Update(w.checksum, castagnoli, w.data[before:])
+		clear(w.events)
 	}
 	if cap(w.data) > cap(w.memory) { // The encoder needed more.
 		w.memory = w.data
 	}
-	clear(w.events)
 	f.workspace, f.written = w, int64(len(w.data))
 }
 
