@@ -36,6 +36,10 @@ type group struct {
 func (s *stage) add(batch *event.Batch, receipt *component.Receipt) {
 	s.added++
 	s.filling.last = s.added
+	if size := s.filling.batch.Size(); size < putStageSize && size+batch.Size() >= putStageSize/16 {
+		// Events are piling up. Doubling would end with a buffer that is too large to keep.
+		s.filling.batch.Grow(0, putStageSize+2*event.TargetSize-size)
+	}
 	s.filling.batch.AppendRange(batch, 0, batch.Len())
 	if receipt == nil {
 		s.filling.offered += batch.Len()
