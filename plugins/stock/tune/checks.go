@@ -10,17 +10,13 @@ import (
 // lie past the end of the object, and so the memory gets a spare page at its end, which Go's
 // allocator is not told of.
 const (
+	pageSize           = 64 << 10
 	maxProbe           = 32 << 10
 	memorySizeFunction = "runtime.currentMemory"
 )
 
-func withSparePage(memories []byte) []byte {
-	r := reader{memories}
-	if count, hasMaximum := r.unsigned(), r.byte(); count != 1 || hasMaximum != 0 {
-		panic("it does not have one memory without a maximum")
-	}
-	return appendUnsigned([]byte{1, 0}, r.unsigned()+1)
-}
+// withSparePage is the memory section: one memory, without a maximum.
+func (m *module) withSparePage() []byte { return appendUnsigned([]byte{1, 0}, m.firstPages+1) }
 
 func withoutSparePage(size *node) *node { return apply(opI32Sub, i32, size, constant(1)) }
 
@@ -33,6 +29,8 @@ const (
 // checker rewrites addresses as a probed base with an offset.
 type checker struct {
 	*function
+	// staticSize is that of the first memory. A constant address beyond it must trap only where it is used.
+	staticSize int64
 	// lowest is where the frame pointer stands, as in opStack.
 	lowest  int64
 	highest map[int]int64
@@ -43,9 +41,9 @@ type checker struct {
 // probes has for each base the probe that holds on every way to a place.
 type probes map[int]*node
 
-func (f *function) shareChecks() {
+func (f *function) shareChecks(staticSize int64) {
 	blocks := analyse(f.entry)
-	c := &checker{function: f, lowest: f.frame, highest: map[int]int64{}, narrowed: map[int]int{frameBase: localSP}}
+	c := &checker{function: f, staticSize: staticSize, lowest: f.frame, highest: map[int]int64{}, narrowed: map[int]int{frameBase: localSP}}
 	eachNode(blocks, func(n *node) {
 		if n.op == opStack {
 			c.lowest = min(c.lowest, n.value)
@@ -105,7 +103,7 @@ func (c *checker) split(n *node) (base int, offset int64, ok bool) {
 	case opLocalGet:
 		base, offset = int(address.value), n.value
 	case opI32Const:
-		return staticBase, address.value + n.value, address.value >= 0
+		return staticBase, address.value + n.value, address.value >= 0 && address.value+n.value < c.staticSize
 	default:
 		return 0, 0, false
 	}

@@ -52,10 +52,11 @@ type signature struct{ params, results []valueType }
 type module struct {
 	types []signature
 	// functions holds the type of each, imports first.
-	functions []int
-	imports   int
-	names     map[int]string
-	compiler  string
+	functions  []int
+	imports    int
+	names      map[int]string
+	compiler   string
+	firstPages int
 }
 
 // Module returns the tuned form of a module.
@@ -82,7 +83,7 @@ func Module(wasm []byte) (tuned []byte, report Report, err error) {
 	for _, s := range sections {
 		switch s.id {
 		case sectionMemory:
-			s.content = withSparePage(s.content)
+			s.content = m.withSparePage()
 		case sectionCode:
 			s.content = m.tuneCode(s.content, &report)
 		}
@@ -110,6 +111,11 @@ func (m *module) read(s section) {
 		for range r.unsigned() {
 			m.functions = append(m.functions, r.unsigned())
 		}
+	case sectionMemory:
+		if count, hasMaximum := r.unsigned(), r.byte(); count != 1 || hasMaximum != 0 {
+			panic("it does not have one memory without a maximum")
+		}
+		m.firstPages = r.unsigned()
 	case sectionCustom:
 		switch string(r.sized()) {
 		case "name":
@@ -174,7 +180,7 @@ func (m *module) tuneFunction(index int, body []byte) (tuned []byte, obstacle un
 	require(m.isGoFunction(index), "it has a calling convention of its own")
 	f := parse(m, body)
 	f.addGates()
-	f.shareChecks()
+	f.shareChecks(int64(m.firstPages) * pageSize)
 	return emitBody(f.entry, f.locals[1:]), ""
 }
 
