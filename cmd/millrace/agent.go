@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace/millrace/core/admin"
 	"github.com/millrace/millrace/core/agent"
+	"github.com/millrace/millrace/core/beat"
 	"github.com/millrace/millrace/core/config"
 	"github.com/millrace/millrace/core/state"
 	"github.com/millrace/millrace/core/watch"
@@ -170,7 +171,6 @@ func (f *agentFlags) stateFolder(name string) (folder state.Folder, err error) {
 
 // attend reloads until the agent is told to stop, and stops it.
 func (f *agentFlags) attend(w *workshop, running *agent.Agent, signals signals) error {
-	polls := time.Tick(watch.Interval)
 	w.runtime.YieldToFlows()
 	// Loading modules leaves far more garbage than running ever does.
 	debug.FreeOSMemory()
@@ -182,7 +182,7 @@ func (f *agentFlags) attend(w *workshop, running *agent.Agent, signals signals) 
 			w.notifyStopping()
 			return running.Stop(signals.hurry)
 		case <-signals.reload:
-		case <-polls:
+		case <-beat.After(watch.Interval):
 			if running.Tend(); f.noReload && !unfinished || !w.watched.Settled() {
 				continue
 			}

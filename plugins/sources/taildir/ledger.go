@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace/millrace/core/beat"
 	"github.com/millrace/millrace/core/disk/checkpoint"
 )
 
@@ -181,7 +182,7 @@ func (l *ledger) startSaving() (stop func() error) {
 			case <-stopping:
 				stopped <- s.save(true)
 				return
-			case <-time.After(pause):
+			case <-beat.After(pause):
 				began := time.Now()
 				l.setup.Health.Report("saving positions", s.save(false))
 				pause = max(interval, min(savingShare*time.Since(began), mirrorInterval))
