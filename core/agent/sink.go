@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace/millrace/core/beat"
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/route"
 )
@@ -189,13 +190,11 @@ func (s *sink) tend(taking, working context.Context, tender component.Tender) {
 		defer s.turn.Unlock()
 		return tender.Tend(working)
 	}
-	ticker := time.NewTicker(tendInterval)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-taking.Done():
 			return
-		case <-ticker.C:
+		case <-beat.After(tendInterval):
 			_ = s.setup.Health.Retry(taking, "closing files", attempt)
 		}
 	}
