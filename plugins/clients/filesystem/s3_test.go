@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/millrace/millrace/plugins/clients/s3/s3test"
@@ -73,6 +74,49 @@ func TestAStagedFileHoldsItsNameAndReplacesNothing(t *testing.T) {
 	must(t, files.Rename(t.Context(), "/d/a", "/d/b"))
 	if got := fmt.Sprint(server.Objects()); got != "map[d/b: d/taken:theirs]" {
 		t.Error(got)
+	}
+}
+
+func TestANameIsOneWritersEvenIfTheServerIgnoresConditions(t *testing.T) {
+	// The second writer does all of its work just before one of the first's requests.
+	for turn, isOver := int32(1), false; !isOver; turn++ {
+		first, server := inBucket(t)
+		second, _, err := Access{Properties: server.Properties()}.Locate("s3a://logs")
+		must(t, err)
+		var requests, winners atomic.Int32
+		create := func(files *FileSystem) {
+			if _, err := files.Create(t.Context(), "/a"); err == nil {
+				winners.Add(1)
+			} else if !errors.Is(err, fs.ErrExist) {
+				t.Error(err)
+			}
+		}
+		server.SetFilter(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+			if requests.Add(1) == turn {
+				create(second)
+			}
+			r.Header.Del("If-None-Match")
+			serve(w, r)
+		})
+		create(first)
+		if got := fmt.Sprint(server.Objects()); winners.Load() != 1 || got != "map[_staged/a.claim:]" {
+			t.Errorf("before request %d: %d writers have the name, and the bucket holds %s", turn, winners.Load(), got)
+		}
+		isOver = requests.Load() < turn
+	}
+}
+
+func TestAWriteThatIsNotFoundDoesNotCallItsSourceGone(t *testing.T) {
+	files, server := inBucket(t)
+	stageFile(t, files, "/a", []byte("one\n"))
+	server.SetFilter(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+		if r.Method == http.MethodPut {
+			serve = http.NotFound
+		}
+		serve(w, r)
+	})
+	if err := files.Rename(t.Context(), "/a", "/b"); !IsOutage(err) || errors.Is(err, fs.ErrNotExist) {
+		t.Error(err)
 	}
 }
 

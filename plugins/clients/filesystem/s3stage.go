@@ -1,9 +1,7 @@
 package filesystem
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"path"
@@ -28,6 +26,7 @@ const (
 // stage is where a file is until it becomes an object. For FOLDER/NAME that is:
 //
 //	FOLDER/_staged/NAME.claim          empty; made first and removed last, it makes the name one writer's
+//	FOLDER/_staged/NAME.claim-bid-ID   empty; is there for a moment, while the claim is being made
 //	FOLDER/_staged/NAME.parts/_OFFSET  a piece: what one sync has made durable
 //	FOLDER/_staged/NAME.parts/_done    empty; says that the pieces are being removed
 type stage struct {
@@ -51,10 +50,10 @@ func (s stage) claim() error {
 	if err := s3.CheckKey(s.pieceKey(0)); err != nil {
 		return err
 	}
-	return s.bucket.Write(s.key(claimSuffix), s3.Content{ReaderAt: bytes.NewReader(nil), Mark: rand.Text()}, false)
+	return s.bucket.Claim(s.key(claimSuffix))
 }
 
-// find returns the pieces in order. It ends a removal that was cut short.
+// find returns the pieces in order. It ends a removal, or a bid, that was cut short.
 func (s stage) find() ([]piece, error) {
 	objects, err := s.bucket.List(s.piecePrefix(), 0)
 	if err != nil {
@@ -73,6 +72,9 @@ func (s stage) find() ([]piece, error) {
 		return nil, &fs.PathError{Op: "open", Path: s.name, Err: fs.ErrNotExist}
 	}
 	if len(pieces) == 0 {
+		if err := s.bucket.DropBids(s.key(claimSuffix)); err != nil {
+			return nil, err
+		}
 		_, err := s.bucket.Stat(s.key(claimSuffix))
 		return nil, err
 	}
@@ -131,11 +133,11 @@ func forEachPiece(pieces []piece, request func(piece) error) error {
 func listStaged(bucket *s3.Bucket, prefix string) (entries []fs.FileInfo, _ error) {
 	objects, err := bucket.List(prefix, 0)
 	for _, object := range objects {
-		if name, isClaim := strings.CutSuffix(object.Key, claimSuffix); isClaim {
+		if name, isClaim := strings.CutSuffix(s3.CutBid(object.Key), claimSuffix); isClaim {
 			entries = append(entries, objectInfo{s3.Object{Key: name, Modified: object.Modified}})
 		}
 	}
-	return entries, err
+	return slices.CompactFunc(entries, func(a, b fs.FileInfo) bool { return a.Name() == b.Name() }), err
 }
 
 // removeEmptiedFolders is for servers with real folders, such as SeaweedFS, where those of staged

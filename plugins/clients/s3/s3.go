@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -53,6 +54,8 @@ type Bucket struct {
 	encryption    encrypt.ServerSide
 	acl           string
 	isConditional bool
+	// heedsConditions holds nil until the server has been tried.
+	heedsConditions *atomic.Pointer[bool]
 }
 
 // Open touches neither the network nor a file. LookUp gives Hadoop's settings, and a zero
@@ -75,6 +78,7 @@ func Open(name string, keys Keys, lookUp func(string) string, timeout time.Durat
 		ctx: context.Background(), name: name, chain: &chain{links: links}, timeout: timeout, encryption: encryption, acl: acl, isConditional: isConditional,
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute, DisableCompression: true},
 	}
+	b.heedsConditions = new(atomic.Pointer[bool])
 	options.Creds, options.Transport = credentials.New(b.chain), b.transport
 	var err error
 	if b.client, err = minio.NewCore(endpoint, options); err != nil {
@@ -215,6 +219,9 @@ func (b *Bucket) explain(verb, key string, err error) error {
 	}
 	cause := fmt.Errorf("%.300s", strings.Join(strings.Fields(b.chain.hide(answer.Code+" "+answer.Message)), " "))
 	switch {
+	case answer.Code == minio.NoSuchKey && verb == "write":
+		// The library calls any bare 404 that. A caller would take its source for gone, and forget it.
+		return unavailable(errors.New("a write is answered with 404 Not Found; check fs.s3a.endpoint, and any proxy before it"))
 	case answer.Code == minio.NoSuchKey:
 		cause = fs.ErrNotExist
 	case answer.Code == minio.PreconditionFailed:
