@@ -10,7 +10,10 @@ import (
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/component/componenttest"
+	"github.com/millrace/millrace/plugins/clients/dataset"
+	"github.com/millrace/millrace/plugins/clients/filesystem"
 	"github.com/millrace/millrace/plugins/clients/s3/s3test"
+	"github.com/millrace/millrace/plugins/formats/datafile"
 	"github.com/millrace/millrace/sdk/settings"
 )
 
@@ -33,4 +36,16 @@ func toBucket(t *testing.T, _ string, setup *component.Setup) componenttest.Dest
 			return lines
 		},
 	}
+}
+
+func toDatasetInBucket(t *testing.T, folder string, setup *component.Setup) componenttest.Destination {
+	server := s3test.Start(t)
+	setup.Properties = server.Properties()
+	uri, err := dataset.ParseURI("dataset:s3a://logs/default/lines")
+	must(t, err)
+	destination := newDataset(t, folder, filesystem.Access{Properties: setup.Properties}, uri, datafile.Parquet, func() []string {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(server.Objects())), func(key string) bool { return !strings.Contains(key, "/.staging/") })
+	})
+	destination.Break = server.Break
+	return destination
 }

@@ -21,6 +21,7 @@ import (
 
 var sinkRigs = map[string]componenttest.SinkRig{
 	"avro":               toAvroSource,
+	"dataset in S3":      toDatasetInBucket,
 	"dataset of Avro":    toDataset("avro"),
 	"dataset of Parquet": toDataset("parquet"),
 	"elasticsearch":      toBulkAPI,
