@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -127,7 +128,7 @@ func (s *sink) deliver(ctx context.Context, lease component.Lease) error {
 	} else {
 		counters.Get("failed_deliveries").Add(1)
 	}
-	if err == nil && len(s.delivery.Refusals()) == 0 {
+	if err == nil && len(s.delivery.Refusals()) == 0 && len(s.delivery.Filtered()) == 0 {
 		s.countSettled(batch.Len())
 		counters.Out.Pass(batch)
 		lease.Commit()
@@ -147,14 +148,15 @@ func (s *sink) settleEach(ctx context.Context, succeeded bool) error {
 	for _, refusal := range refusals {
 		settled[refusal.Index] = false
 	}
-	delivered := 0
+	delivered, filtered := 0, s.delivery.Filtered()
 	for i, done := range settled {
-		if done {
+		if _, isFiltered := slices.BinarySearch(filtered, i); done && !isFiltered {
 			delivered++
 			s.setup.Counters.Out.Show(s.delivery.Batch, i, i+1)
 		}
 	}
-	s.countSettled(delivered)
+	s.countSettled(delivered + len(filtered))
+	s.setup.Counters.Filtered.Add(int64(len(filtered)))
 	s.setup.Counters.Out.Count(delivered)
 	if len(refusals) == 0 {
 		return nil

@@ -12,6 +12,7 @@ type Delivery struct {
 	*event.Batch
 	settled  []bool
 	refusals []Refusal
+	filtered []int
 }
 
 // Refusal names an event that its destination will never take.
@@ -25,12 +26,22 @@ func (d *Delivery) Begin(batch *event.Batch) {
 	d.Batch = batch
 	d.settled = slices.Grow(d.settled[:0], batch.Len())[:batch.Len()]
 	clear(d.settled)
-	d.refusals = d.refusals[:0]
+	d.refusals, d.filtered = d.refusals[:0], d.filtered[:0]
 }
 
 // Done marks event i as durable at the destination, so that it is not repeated if
 // Deliver goes on to fail. A Deliver that succeeds need not call it.
 func (d *Delivery) Done(i int) { d.settled[i] = true }
+
+// Filter marks event i as done, and as let go by the configuration instead of delivered.
+// Call it for an event at most once, and in the order of the batch.
+func (d *Delivery) Filter(i int) {
+	d.Done(i)
+	d.filtered = append(d.filtered, i)
+}
+
+// Filtered lists the filtered events in order.
+func (d *Delivery) Filtered() []int { return d.filtered }
 
 // Refuse makes event i a dead letter, because no retry could deliver it.
 func (d *Delivery) Refuse(i int, reason string) {
