@@ -7,14 +7,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 )
 
 const maxAnswer = 32 << 20
 
 // Rejection is an answer that blames the updates. Solr may have applied some of them.
-type Rejection struct{ reason string }
+type Rejection struct {
+	reason string
+	// InDoubt marks an exception in Solr, which an update may cause as well as a fault of the server.
+	InDoubt bool
+}
 
 func (r *Rejection) Error() string { return r.reason }
 
@@ -22,6 +25,8 @@ func (r *Rejection) Error() string { return r.reason }
 type statusError struct {
 	status  int
 	message string
+	// isException says that Solr's own code failed, and not a proxy or a connection.
+	isException bool
 }
 
 func (e *statusError) Error() string { return e.message }
@@ -40,16 +45,32 @@ type answer struct {
 		// Errors are those that a tolerant update processor let pass.
 		Errors []struct{ Message string }
 	}
-	Error   struct{ Msg string }
+	Error struct {
+		Msg  string
+		Code int
+	}
 	Schema  declarations
 	Cluster struct{ Collections map[string]collectionState }
 	// Adds and Deletes have a key and a version for each update.
 	Adds, Deletes []json.RawMessage
 }
 
-// wasForwarded relies on only a leader giving an update its version.
-func (a *answer) wasForwarded() bool {
-	return slices.ContainsFunc(slices.Concat(a.Adds, a.Deletes), func(item json.RawMessage) bool { return string(item) == "0" })
+// versioned counts the updates that the core took itself, since only a leader gives a version.
+// One that was passed on has the version 0, or no entry if a routed alias passed it on.
+func (a *answer) versioned() (count int) {
+	for _, pairs := range [][]json.RawMessage{a.Adds, a.Deletes} {
+		for i := 1; i < len(pairs); i += 2 {
+			if string(pairs[i]) != "0" {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func (a *answer) isException() bool {
+	leaderIsSilent := strings.Contains(a.Error.Msg, "during distributed update") && !strings.Contains(a.Error.Msg, "Error from server")
+	return a.Error.Code == http.StatusInternalServerError && !leaderIsSilent
 }
 
 func readAnswer(response *http.Response, server string) (*answer, error) {
@@ -61,7 +82,7 @@ func readAnswer(response *http.Response, server string) (*answer, error) {
 	reason := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", server, response.StatusCode, http.StatusText(response.StatusCode)))
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return nil, &statusError{response.StatusCode, withDetail(reason, got.Error.Msg) + adviceOn(response)}
+		return nil, &statusError{response.StatusCode, withDetail(reason, got.Error.Msg) + adviceOn(response), got.isException()}
 	case err != nil || got.ResponseHeader == nil || got.ResponseHeader.Status != 0:
 		return nil, fmt.Errorf("%s, but not as Solr does: %w", reason, cmp.Or(err, errors.New("it reports no success")))
 	}

@@ -50,7 +50,9 @@ type Client struct {
 	forwarders []leader
 	forwards   int
 	forwarded  time.Time
-	hasWarned  bool
+	// forwardsAny says that updates for AnyShard have been passed on.
+	forwardsAny bool
+	hasWarned   bool
 }
 
 // NewClient checks a locator, and does not connect.
@@ -102,17 +104,16 @@ const (
 	CommitNone    Commit = "none"
 )
 
-// Update posts commands in Solr's JSON. The commit is a part of the same request: as one of its
-// own, it would succeed on a server that had lost the updates in a restart.
-func (c *Client) Update(ctx context.Context, shard Shard, commands []byte, commit Commit) error {
+// Update posts count commands in Solr's JSON. The commit is a part of the same request: as one of
+// its own, it would succeed on a server that had lost the updates in a restart.
+func (c *Client) Update(ctx context.Context, shard Shard, commands []byte, count int, commit Commit) error {
 	r := request{method: http.MethodPost, path: c.collection + "/update", body: commands}
 	query := url.Values{}
 	if commit != CommitNone {
 		query.Set("commit", "true")
 		query.Set("openSearcher", strconv.FormatBool(commit == CommitVisible))
 	}
-	// What is sent alone is passed on safely.
-	checked := len(c.layout.leaders) > 0 && shard != AllShards
+	checked := !c.layout.standsAlone && shard != AllShards
 	if checked {
 		query.Set("versions", "true")
 		query.Set("json.nl", "flat")
@@ -124,15 +125,16 @@ func (c *Client) Update(ctx context.Context, shard Shard, commands []byte, commi
 
 	got, err := c.ask(ctx, r)
 	switch refusal, ok := errors.AsType[*statusError](err); {
-	case ok && refusal.blamesRequest():
-		return &Rejection{refusal.message}
+	case ok && refusal.blamesRequest() && count > 0:
+		return &Rejection{reason: refusal.message}
+	case ok && refusal.isException && count > 0:
+		c.layout.expire()
+		return &Rejection{reason: refusal.message, InDoubt: true}
 	case err != nil:
 	case len(got.ResponseHeader.Errors) > 0:
-		return &Rejection{withDetail("Solr skipped an update", got.ResponseHeader.Errors[0].Message)}
-	case checked && got.wasForwarded():
-		err = c.judgeForwarding(shard)
-	case c.layout.obstacle != nil:
-		c.warnOfForwarding(c.layout.obstacle)
+		return &Rejection{reason: withDetail("Solr skipped an update", got.ResponseHeader.Errors[0].Message)}
+	case checked && got.versioned() < count:
+		err = c.noteForwarding(shard, count)
 	}
 	if err != nil {
 		c.layout = nil

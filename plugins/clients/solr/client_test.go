@@ -42,7 +42,7 @@ func cloud(router string) map[string]string {
 			"b": {"range": "0-7fffffff", "state": "active", "replicas": {"3": {"core": "b1", "leader": "true"}}},
 			"b_0": {"range": "0-3fffffff", "state": "construction"}}}}}}`,
 		"/c/schema":  success + `, "schema": {"uniqueKey": "key", "fields": [{"name": "key"}]}}`,
-		"/a2/update": success + `, "adds": ["0", 1886103364256661504]}`,
+		"/a2/update": success + `, "adds": ["0", 1886103364256661504], "deletes": ["x", -1886103364256661505]}`,
 		"/b1/update": success + `, "adds": ["x", 1886103364256661504, "y", 0]}`,
 	}
 }
@@ -51,7 +51,7 @@ func update(t *testing.T, c *Client, shard Shard) error {
 	if err := c.Locate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	return c.Update(t.Context(), shard, []byte("{}"), CommitDurable)
+	return c.Update(t.Context(), shard, []byte("{}"), 2, CommitDurable)
 }
 
 // Solr 9.10 keeps the key "a" in the range from 0 up, and "b" in the other.
@@ -60,10 +60,11 @@ func TestAnUpdateBelongsToTheShardOfItsKey(t *testing.T) {
 	for router, want := range map[string][]Shard{
 		`{"name": "compositeId"}`:               {1, 0, AnyShard, 0, AllShards},
 		`{"name": "compositeId", "field": "f"}`: {0, AnyShard, AnyShard, AllShards, AllShards},
-		`{"name": "implicit"}`:                  {AnyShard, AnyShard, AnyShard, AnyShard, AnyShard},
+		`{"name": "implicit"}`:                  {AnyShard, AnyShard, AnyShard, AnyShard, AllShards},
+		`{"name": "implicit", "field": "f"}`:    {1, AnyShard, AnyShard, AllShards, AllShards},
 	} {
 		c, log := clientOf(nodeThatSays(t, cloud(router)))
-		if err := c.Locate(t.Context()); err != nil || (c.layout.obstacle != nil) != strings.Contains(router, "implicit") {
+		if err := c.Locate(t.Context()); err != nil || (c.layout.obstacle != nil) != (router == `{"name": "implicit"}`) {
 			t.Fatal(err, log)
 		}
 		for i, value := range values {
@@ -74,17 +75,20 @@ func TestAnUpdateBelongsToTheShardOfItsKey(t *testing.T) {
 	}
 }
 
-func TestUpdatesThatALeaderPassesOnAreSentAgainButNotForEver(t *testing.T) {
+func TestUpdatesThatALeaderPassesOnAreSentAgainAndThenAlone(t *testing.T) {
 	c, log := clientOf(nodeThatSays(t, cloud(`{"name": "compositeId"}`)))
 	for try := 1; try <= maxForwards; try++ {
 		if err := update(t, c, 0); err != nil || log.Len() > 0 {
 			t.Fatal(err, log)
 		}
-		if err := update(t, c, 1); (err == nil) != (try == maxForwards) {
-			t.Errorf("try %d: %v", try, err)
+		if err := update(t, c, 1); err == nil {
+			t.Errorf("try %d was believed", try)
+		}
+		if err := c.Locate(t.Context()); err != nil || c.GoesAlone(1) != (try == maxForwards) {
+			t.Errorf("try %d: alone is %t; %v", try, c.GoesAlone(1), err)
 		}
 	}
-	if !strings.Contains(log.String(), "b1 passed updates on") {
+	if !strings.Contains(log.String(), "b1 does not take") {
 		t.Errorf("logged %q", log)
 	}
 }
@@ -97,10 +101,22 @@ func TestANodeThatFailsIsPassedOver(t *testing.T) {
 	}
 }
 
-func TestAUserWhoMayOnlyUpdateIsWarned(t *testing.T) {
-	c, log := clientOf(nodeThatSays(t, map[string]string{"/c/update": success + "}"}))
-	if err := update(t, c, AnyShard); err != nil || !strings.Contains(log.String(), "collection-admin-read") {
-		t.Error(err, log)
+func TestWithoutRoutingOnlyVersionsAreBelieved(t *testing.T) {
+	for adds, believed := range map[string]bool{`["a", 1, "b", 2]`: true, `["a", 1, "b", 0]`: false, `["a", 1]`: false} {
+		c, log := clientOf(nodeThatSays(t, map[string]string{"/c/update": success + `, "adds": ` + adds + "}"}))
+		if err := update(t, c, AnyShard); (err == nil) != believed || strings.Contains(log.String(), "collection-admin-read") == believed {
+			t.Error(adds, err, log)
+		}
+		if err := c.Locate(t.Context()); err != nil || c.GoesAlone(AnyShard) == believed {
+			t.Error(adds, err)
+		}
+	}
+}
+
+func TestDocumentsWithoutAKeyGoAloneFromTheStart(t *testing.T) {
+	c, _ := clientOf(nodeThatSays(t, cloud(`{"name": "compositeId"}`)))
+	if err := c.Locate(t.Context()); err != nil || !c.GoesAlone(c.ShardOf([]byte(`{"doc": {}}`), false)) {
+		t.Error(err)
 	}
 }
 

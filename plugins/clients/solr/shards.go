@@ -1,6 +1,8 @@
 package solr
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +17,8 @@ import (
 
 // A SolrCloud node streams updates on to their shard's leader. When that stream fails, as in a
 // restart, it sends only one of them again and reports success for all. So each update goes
-// straight to its leader, whose answer shows that it was not passed on.
+// straight to its leader, whose answer shows that it was not passed on. Where that cannot be done,
+// each goes in a request of its own, which Solr does send again or report as failed.
 
 // Shard says where an update must go. Those from 0 up are the collection's.
 type Shard int
@@ -37,20 +40,25 @@ const memory = time.Minute
 // layout is a collection's shards. It has no leaders where updates are not routed.
 type layout struct {
 	leaders []leader
-	// obstacle says why there are none, unless the server stands alone.
-	obstacle error
-	expires  time.Time
+	// Either standsAlone or obstacle says why there are none.
+	standsAlone bool
+	obstacle    error
+	// expires is zero for a layout that holds until an answer casts doubt on it.
+	expires time.Time
 
-	// byField says that the router hashes another field than the key.
-	byField     bool
-	finder      jsonscan.Finder
-	route, byID *jsonscan.Field
-	scratch     []byte
+	// byField says that the router reads another field than the key, and byName that the field
+	// names the shard.
+	byField, byName bool
+	finder          jsonscan.Finder
+	route, byID     *jsonscan.Field
+	scratch         []byte
 }
 
+func (l *layout) expire() { l.expires = time.Now() }
+
 type leader struct {
-	low, high  int32
-	core, node string
+	low, high         int32
+	shard, core, node string
 }
 
 type collectionState struct {
@@ -70,7 +78,7 @@ type unroutable struct{ error }
 // Locate must come before ShardOf and Update, and again after an Update has failed for another
 // reason than a Rejection.
 func (c *Client) Locate(ctx context.Context) (err error) {
-	if c.layout != nil && (c.layout.obstacle == nil || time.Now().Before(c.layout.expires)) {
+	if c.layout != nil && (c.layout.expires.IsZero() || time.Now().Before(c.layout.expires)) {
 		return nil
 	}
 	c.layout, err = c.readLayout(ctx)
@@ -80,17 +88,10 @@ func (c *Client) Locate(ctx context.Context) (err error) {
 	return err
 }
 
-func (c *Client) warnOfForwarding(why error) {
-	if !c.hasWarned {
-		c.options.Log.Warn("updates do not go straight to their shards' leaders; if this is SolrCloud, it can lose some unreported while a node restarts", "reason", why)
-	}
-	c.hasWarned = true
-}
-
 func (c *Client) readLayout(ctx context.Context) (*layout, error) {
 	got, err := c.ask(ctx, request{method: http.MethodGet, path: "admin/collections", query: "action=CLUSTERSTATUS&collection=" + url.QueryEscape(c.collection)})
 	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.isStandalone() {
-		return new(layout), nil
+		return &layout{standsAlone: true}, nil
 	} else if err != nil {
 		return nil, c.lasting(err)
 	}
@@ -99,10 +100,10 @@ func (c *Client) readLayout(ctx context.Context) (*layout, error) {
 		return nil, unroutable{fmt.Errorf("%s stands for %d collections", c.collection, len(states))}
 	}
 	state := states[0]
-	if state.Router.Name != "compositeId" {
-		return nil, unroutable{fmt.Errorf("the collection's router is %s, not compositeId", state.Router.Name)}
+	l := &layout{byField: state.Router.Field != "", byName: state.Router.Name == "implicit"}
+	if state.Router.Name != "compositeId" && (!l.byName || !l.byField) {
+		return nil, unroutable{fmt.Errorf("the collection's router is %s, and not compositeId or implicit with a router.field", state.Router.Name)}
 	}
-	l := &layout{byField: state.Router.Field != ""}
 	if l.leaders, err = state.leaders(); err != nil {
 		return nil, err
 	}
@@ -141,10 +142,10 @@ func (s *collectionState) leaders() (leaders []leader, err error) {
 			continue
 		}
 		var low, high uint32
-		if _, err := fmt.Sscanf(shard.Range, "%x-%x", &low, &high); err != nil {
+		if _, err := fmt.Sscanf(shard.Range, "%x-%x", &low, &high); err != nil && s.Router.Name == "compositeId" {
 			return nil, unroutable{fmt.Errorf("%s has the range %q", name, shard.Range)}
 		}
-		found := leader{low: int32(low), high: int32(high)}
+		found := leader{shard: name, low: int32(low), high: int32(high)}
 		for _, replica := range shard.Replicas {
 			if replica.Leader == "true" {
 				found.core, found.node = replica.Core, replica.Node
@@ -161,6 +162,9 @@ func (s *collectionState) leaders() (leaders []leader, err error) {
 // ShardOf takes the value of an "add" or a "delete".
 func (c *Client) ShardOf(value []byte, isDelete bool) Shard {
 	l := c.layout
+	if isDelete && !l.standsAlone && bytes.HasPrefix(value, []byte(`{"query"`)) {
+		return AllShards
+	}
 	if len(l.leaders) == 0 || l.finder.Find(value) != nil {
 		return AnyShard
 	}
@@ -178,24 +182,51 @@ func (c *Client) ShardOf(value []byte, isDelete bool) Shard {
 	case key[0] == '"':
 		key = jsonscan.Unquote(key, &l.scratch)
 	}
+	if l.byName {
+		return Shard(slices.IndexFunc(l.leaders, func(found leader) bool { return found.shard == string(key) }))
+	}
 	hash := routeHash(key)
 	return Shard(slices.IndexFunc(l.leaders, func(shard leader) bool { return shard.low <= hash && hash <= shard.high }))
 }
 
-// judgeForwarding takes an answer that accepts updates, of which some were passed on.
-func (c *Client) judgeForwarding(shard Shard) error {
+// GoesAlone reports whether each of a shard's updates needs a request of its own.
+func (c *Client) GoesAlone(shard Shard) bool {
+	switch {
+	case shard == AllShards:
+		return true
+	case shard == AnyShard:
+		// A trial would store documents twice if Solr makes their keys, so it is not repeated.
+		return len(c.layout.leaders) > 0 || c.forwardsAny && !c.layout.standsAlone
+	}
+	return c.forwards >= maxForwards && c.forwardsCount()
+}
+
+func (c *Client) forwardsCount() bool {
+	return time.Since(c.forwarded) < memory && slices.Equal(c.forwarders, c.layout.leaders)
+}
+
+// noteForwarding takes an answer that accepts count updates, of which some were passed on.
+// Only that of a single update can be believed.
+func (c *Client) noteForwarding(shard Shard, count int) error {
+	var why error
 	if shard == AnyShard {
-		c.warnOfForwarding(errors.New("documents lack the field that decides their shard"))
+		c.forwardsAny = true
+		why = cmp.Or(c.layout.obstacle, errors.New("documents lack the field that decides their shard"))
+	} else {
+		if !c.forwardsCount() {
+			c.forwarders, c.forwards = c.layout.leaders, 0
+		}
+		c.forwarded = time.Now()
+		c.forwards++
+		c.layout.expire()
+		why = fmt.Errorf("%s does not take all of its shard's updates itself", c.layout.leaders[shard].core)
+	}
+	if c.GoesAlone(shard) && !c.hasWarned {
+		c.options.Log.Warn("updates go one to a request, which is slow, since SolrCloud can lose those that it passes on together", "reason", why)
+		c.hasWarned = true
+	}
+	if count == 1 {
 		return nil
 	}
-	if !slices.Equal(c.forwarders, c.layout.leaders) || time.Since(c.forwarded) > memory {
-		c.forwarders, c.forwards = c.layout.leaders, 0
-	}
-	c.forwarded = time.Now()
-	err := fmt.Errorf("%s passed updates on to another leader", c.layout.leaders[shard].core)
-	if c.forwards++; c.forwards < maxForwards {
-		return err
-	}
-	c.warnOfForwarding(err)
-	return nil
+	return fmt.Errorf("updates that Solr may have passed on to another node are sent again: %w", why)
 }

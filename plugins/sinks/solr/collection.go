@@ -20,6 +20,13 @@ const (
 	maxQueued = 512 << 20
 	// schemaLifetime is how long a field that is added to the schema may still be removed as unknown.
 	schemaLifetime = time.Minute
+	// maxAlone bounds what is gathered while updates go one to a request, so that a failure or a
+	// stop does not undo minutes of work.
+	maxAlone = 100
+	// patience is how many flushes in a row must meet an exception before updates are blamed for it.
+	patience = 10
+	// maxBlamed is how many updates in a row may be blamed before the server is.
+	maxBlamed = 20
 )
 
 // collection is the updates that wait for one Solr collection.
@@ -36,6 +43,14 @@ type collection struct {
 	// commands holds members of a JSON object, such as "add":{…}.
 	commands []byte
 	updates  []update
+
+	// sentAlone counts the requests of the last flush that could hold only one update.
+	sentAlone int
+	// troubled counts the flushes that met an exception, since one succeeded without any.
+	troubled   int
+	isTroubled bool
+	// blamed counts the updates refused for an exception since Solr last accepted one.
+	blamed int
 }
 
 // update is a part of the commands, with the index of its event's outcome.
@@ -72,7 +87,7 @@ func (c *collection) queue(outcome int, opening string, value []byte) error {
 
 // isFull leaves room for the event that fills it, so that it seldom takes a second request.
 func (c *collection) isFull() bool {
-	return len(c.commands) >= requestSize/2 || len(c.updates) >= c.locator.BatchSize
+	return len(c.commands) >= requestSize/2 || len(c.updates) >= c.locator.BatchSize || c.sentAlone > 1 && len(c.updates) >= maxAlone
 }
 
 // flush sends all updates, and notes in outcomes those that Solr refuses. Those of one key keep
@@ -84,6 +99,7 @@ func (c *collection) flush(ctx context.Context, outcomes []outcome) error {
 	if err := c.client.Locate(ctx); err != nil {
 		return err
 	}
+	c.sentAlone, c.blamed, c.isTroubled = 0, 0, false
 	for i, u := range c.updates {
 		name, value, _ := bytes.Cut(c.commands[u.start:u.end], []byte(":"))
 		c.updates[i].shard = c.client.ShardOf(value, string(name) == `"delete"`)
@@ -97,12 +113,20 @@ func (c *collection) flush(ctx context.Context, outcomes []outcome) error {
 		rest = rest[len(updates):]
 		slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(a.shard, b.shard) })
 		for len(updates) > 0 {
-			count := c.fitting(updates)
+			count := 1
+			if c.client.GoesAlone(updates[0].shard) {
+				c.sentAlone++
+			} else {
+				count = c.fitting(updates)
+			}
 			if err := c.send(ctx, updates[:count], outcomes); err != nil {
 				return err
 			}
 			updates = updates[count:]
 		}
+	}
+	if !c.isTroubled {
+		c.troubled = 0
 	}
 	return nil
 }
@@ -134,13 +158,14 @@ func (c *collection) body(updates []update) []byte {
 // send finds refused updates by halves, since Solr stops at the first and does not say which
 // of the others it has taken.
 func (c *collection) send(ctx context.Context, updates []update, outcomes []outcome) error {
-	err := c.client.Update(ctx, updates[0].shard, c.body(updates), c.commit)
+	err := c.client.Update(ctx, updates[0].shard, c.body(updates), len(updates), c.commit)
 	if err == nil {
 		c.accepted.Add(int64(len(updates)))
+		c.blamed = 0
 		return nil
 	}
 	rejection, isRejected := errors.AsType[*solr.Rejection](err)
-	if !isRejected {
+	if !isRejected || rejection.InDoubt && !c.mayBlame() {
 		return err
 	}
 	if half := len(updates) / 2; half > 0 {
@@ -150,10 +175,22 @@ func (c *collection) send(ctx context.Context, updates []update, outcomes []outc
 		return c.send(ctx, updates[half:], outcomes)
 	}
 	// A proxy, or a mistake in Solr's configuration, gives the same status to every request.
-	if err := c.client.Update(ctx, updates[0].shard, []byte("{}"), c.commit); err != nil {
+	if err := c.client.Update(ctx, updates[0].shard, []byte("{}"), 0, c.commit); err != nil {
 		return fmt.Errorf("an empty update fails too: %w", err)
+	}
+	if rejection.InDoubt {
+		c.blamed++
 	}
 	refused := &outcomes[updates[0].outcome]
 	refused.rejection = cmp.Or(refused.rejection, rejection.Error())
 	return nil
+}
+
+// mayBlame takes note of an exception in Solr, and reports whether updates may be its cause.
+func (c *collection) mayBlame() bool {
+	if !c.isTroubled {
+		c.isTroubled = true
+		c.troubled++
+	}
+	return c.troubled >= patience && c.blamed < maxBlamed
 }

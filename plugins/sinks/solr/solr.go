@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -38,7 +37,6 @@ type sink struct {
 	// outcomes are those of the events whose updates wait to be sent, the last being in hand.
 	outcomes  []outcome
 	verdicts  []byte
-	unsent    *atomic.Int64
 	complaint rate.Sometimes
 }
 
@@ -51,7 +49,7 @@ type outcome struct {
 var _ loader.SolrSink = (*sink)(nil)
 
 func build(c *config, setup *component.Setup) (_ component.Sink, err error) {
-	s := &sink{config: c, setup: setup, unsent: setup.Counters.Get("without_updates"), complaint: rate.Sometimes{Interval: 10 * time.Second}}
+	s := &sink{config: c, setup: setup, complaint: rate.Sometimes{Interval: 10 * time.Second}}
 	if s.options, err = c.clientOptions(setup); err != nil {
 		return nil, err
 	}
@@ -181,10 +179,12 @@ func (s *sink) settle(delivery *component.Delivery, i int, o outcome) {
 		s.complaint.Do(func() {
 			s.setup.Log.Warn("the morphline failed on an event", "reason", o.failure, "onError", "drop", "dropped_so_far", total)
 		})
-	case o.updates == 0:
-		s.unsent.Add(1)
 	}
-	delivery.Done(i)
+	if o.updates == 0 {
+		delivery.Filter(i)
+	} else {
+		delivery.Done(i)
+	}
 }
 
 func (s *sink) Close(context.Context) error {

@@ -4,12 +4,16 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -223,6 +227,70 @@ func TestWhatIsNotTheDocumentsFaultIsRetried(t *testing.T) {
 			b.must(err)
 			b.expect(`{"message":"a"}`, `{"message":"b"}`)
 		}
+	}
+}
+
+func TestADocumentThatAlwaysCausesAnExceptionIsRefusedInTheEnd(t *testing.T) {
+	b := newBench(t)
+	b.must(b.build(lines+load, nil))
+	for range 2 {
+		for range patience - 1 {
+			if refused, err := b.deliver("a", solrtest.Crash, "b"); err == nil || len(refused) > 0 {
+				t.Fatal(refused, err)
+			}
+		}
+		if refused, err := b.deliver("a", solrtest.Crash, "b"); err != nil || len(refused) != 1 || !strings.Contains(refused[1], "500") {
+			t.Fatal(refused, err)
+		}
+		_, err := b.deliver("c")
+		b.must(err)
+	}
+	b.expect(slices.Repeat([]string{`{"message":"a"}`, `{"message":"b"}`, `{"message":"c"}`}, 2)...)
+}
+
+func TestExceptionsOfTheServerMakeNoDeadLetters(t *testing.T) {
+	b := newBench(t)
+	b.must(b.build(lines+load, nil))
+	staysInChannel := func(events ...string) {
+		for range 2 * patience {
+			if refused, err := b.deliver(events...); err == nil || len(refused) > 0 {
+				t.Fatal(refused, err)
+			}
+		}
+	}
+	staysInChannel(slices.Repeat([]string{solrtest.Crash}, maxBlamed+1)...)
+	b.server.Break(http.StatusInternalServerError, `{"error": {"msg": "this IndexWriter is closed", "code": 500}}`)
+	staysInChannel("a")
+}
+
+// The server is like a node that passes updates on to one that restarts: only the first arrives.
+func TestNothingIsLostByANodeThatPassesUpdatesOn(t *testing.T) {
+	var mu sync.Mutex
+	var arrived []string
+	node := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		messages := regexp.MustCompile(`m\d`).FindAllString(string(body), -1)
+		if len(messages) == 0 {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		arrived = append(arrived, messages[0])
+		fmt.Fprintf(w, `{"responseHeader": {"status": 0}, "adds": ["k", 0%s]}`, strings.Repeat(`, "k", 0`, len(messages)-1))
+	}))
+	defer node.Close()
+	b := newBench(t)
+	b.locator = fmt.Sprintf("solrUrl : %q", node.URL+"/solr/events")
+	b.must(b.build(lines+load, nil))
+	if _, err := b.deliver("m1", "m2", "m3"); err == nil {
+		t.Error("the answer was believed")
+	}
+	_, err := b.deliver("m1", "m2", "m3")
+	mu.Lock()
+	defer mu.Unlock()
+	if err != nil || !slices.Equal(arrived, []string{"m1", "m1", "m2", "m3"}) {
+		t.Error(arrived, err)
 	}
 }
 

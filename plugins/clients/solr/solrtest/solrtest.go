@@ -25,6 +25,9 @@ import (
 // Poison makes the server refuse an update that holds it.
 const Poison = "POISON"
 
+// Crash makes it answer with an exception.
+const Crash = "CRASH"
+
 const schema = `{"responseHeader": {"status": 0}, "schema": {"uniqueKey": "key",
 	"fields": [{"name": "key"}, {"name": "message"}], "dynamicFields": [{"name": "*_s"}, {"name": "extra_*"}]}}`
 
@@ -90,6 +93,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error": {"msg": "Cannot parse provided JSON"}}`, http.StatusBadRequest)
 	case strings.Contains(string(body), Poison):
 		http.Error(w, `{"responseHeader": {"status": 400}, "error": {"msg": "Error adding field"}}`, http.StatusBadRequest)
+	case strings.Contains(string(body), Crash):
+		http.Error(w, `{"error": {"trace": "java.lang.NullPointerException", "code": 500}}`, http.StatusInternalServerError)
 	default:
 		if r.URL.Query().Get("commit") == "true" {
 			s.updates = append(s.updates, members(body)...)
