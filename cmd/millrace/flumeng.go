@@ -14,11 +14,26 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// These are flume-ng's flags for a configuration that is not a local file.
+var (
+	zooKeeperFlags  = []string{"z", "zkConnString", "p", "zkBasePath"}
+	remoteFileFlags = []string{
+		"u", "conf-uri", "prov", "conf-provider", "a", "auth-provider", "user", "conf-user", "pwd", "conf-password",
+		"i", "poll-interval", "b", "backup-directory",
+	}
+)
+
 // fromFlumeNG rewrites the spellings that flume-ng takes and cobra does not: long
 // options with one dash, options for the JVM, and two slips that well-known tutorials
 // have because flume-ng passes over stray words.
 func fromFlumeNG(args []string) (rewritten []string) {
 	long := []string{"-name", "-conf", "-conf-file", "-no-reload-conf"}
+	// Taken for a run of letters, these would pass as -c or be quoted with their values.
+	for _, name := range slices.Concat(zooKeeperFlags, remoteFileFlags) {
+		if len(name) > 1 {
+			long = append(long, "-"+name)
+		}
+	}
 	if len(args) > 0 && args[0] == "avro-client" {
 		long = append(long, "-host", "-port", "-filename", "-dirname", "-headerFile", "-rpcProps")
 	}
@@ -48,8 +63,10 @@ func adviceOnFlag(command *cobra.Command, err error) error {
 		case command.Name() != "agent":
 		case name == "d", name == "dryrun":
 			return fmt.Errorf(`%w; to look at a file without running it, use "millrace check"`, err)
-		case name == "z", name == "zkConnString", name == "zkBasePath":
+		case slices.Contains(zooKeeperFlags, name):
 			return fmt.Errorf("%w; the agent file cannot come from ZooKeeper, so save it and give -f FILE", err)
+		case slices.Contains(remoteFileFlags, name):
+			return fmt.Errorf("%w; the agent file cannot come from a URI or a provider, so save it and give -f FILE", err)
 		}
 	}
 	return fmt.Errorf("%w; see %q", err, command.CommandPath()+" --help")
