@@ -9,7 +9,7 @@ import (
 	"github.com/millrace/millrace/core/config"
 )
 
-// secrets are all that this process has had from config filters.
+// secrets are all that this process has had from agent files and their config filters.
 var secrets config.Secrets
 
 // discreetLog hides secrets in the entries of a log, each of which is one Write.

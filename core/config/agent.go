@@ -16,7 +16,7 @@ type Agent struct {
 	SinkGroups []*SinkGroup
 	// Own holds the agent's other keys. It is never nil.
 	Own *Section
-	// Secrets are those of its config filters.
+	// Secrets are its passwords, and the values of its config filters.
 	Secrets *Secrets
 
 	values map[string]bool

@@ -37,7 +37,7 @@ func (s *Section) Effective() status.Section {
 	shown := status.Section{Path: s.Path, Settings: []status.Setting{}}
 	for _, key := range slices.Sorted(maps.Keys(s.effective)) {
 		e := s.effective[key]
-		value := secretPart().ReplaceAllString(e.value, "${1}${3}"+hidden+"${2}")
+		value := s.report.secrets.Hide(secretPart().ReplaceAllString(e.value, "${1}${3}"+hidden+"${2}"))
 		if !e.isDefault && (e.isSecret || isNamedSecret(key) || slices.ContainsFunc(e.variables, secretName().MatchString)) {
 			value = hidden
 		}
@@ -57,6 +57,9 @@ func (r *resolution) note(name string, e effective) {
 }
 
 func (r *resolution) noteBound(b binding, value string) {
+	if b.declared.Secret {
+		r.section.report.secrets.addPasswords(b.fullName, value)
+	}
 	r.note(b.fullName, effective{value: value, isSecret: b.declared.Secret, variables: b.variables})
 	if b.declared.Type == settings.TypeNoEffect {
 		delete(r.section.effective, b.fullName)

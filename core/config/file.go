@@ -31,7 +31,7 @@ type Options struct {
 	Properties map[string]string
 	// LookupEnv reads the environment. Nil means os.LookupEnv.
 	LookupEnv func(string) (string, bool)
-	// Secrets, if set, collects the values of config filters. The report never shows them.
+	// Secrets, if set, collects passwords and the values of config filters. The report never shows them.
 	Secrets *Secrets
 	// SkipCommands keeps external config filters from running. Resolve then returns false,
 	// without an error, for the sections that use them.

@@ -169,6 +169,7 @@ func (r *resolution) impliedNames(key settings.Key) string {
 func (r *resolution) passOn() {
 	for _, item := range r.unknown {
 		if r.failed = r.failed || item.isWithheld; item.value != "" {
+			r.section.report.secrets.addPasswords(item.name, item.value)
 			r.note(item.name, effective{value: item.value, isSecret: item.isSecret, variables: item.variables})
 			r.section.positions[item.name] = item.Position
 		}

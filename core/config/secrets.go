@@ -18,9 +18,9 @@ const (
 	minSecretSize = 4
 )
 
-// Secrets are the values that config filters have given. It forgets none, since what was
-// built from an earlier reading of a file may still be running. The zero value is ready for
-// use, by many goroutines.
+// Secrets are the values that config filters have given, and the passwords of the file. It
+// forgets none, since what was built from an earlier reading may still be running. The zero
+// value is ready for use, by many goroutines.
 type Secrets struct {
 	mu        sync.Mutex
 	spellings map[string]bool
@@ -36,6 +36,31 @@ func (s *Secrets) Hide(text string) string {
 		return text
 	}
 	return s.replacer.Load().Replace(text)
+}
+
+// HideStart is Hide for the start of a longer text, which may end within a secret. What could
+// be the start of one is left out.
+func (s *Secrets) HideStart(text string) string {
+	if s.IsEmpty() {
+		return text
+	}
+	cut := len(text)
+	s.mu.Lock()
+	for spelling := range s.spellings {
+		for from := max(0, len(text)-len(spelling)+1); from < cut; from++ {
+			if strings.HasPrefix(spelling, text[from:]) {
+				cut = from
+			}
+		}
+	}
+	s.mu.Unlock()
+	// The new cut may be within a secret that the text has whole. The two differ from there on.
+	whole, start := s.Hide(text), s.Hide(text[:cut])
+	same := 0
+	for same < min(len(whole), len(start)) && whole[same] == start[same] {
+		same++
+	}
+	return start[:same]
 }
 
 // add notes a value in the spellings that a message may give it: in a URL, and quoted once by

@@ -127,6 +127,7 @@ func (x *expander) variable(written string, depth int) (string, error) {
 		return "", err
 	case isSet:
 		x.used = append(x.used, name)
+		x.Secrets.addPasswords(name, value)
 		return x.expand(value, depth)
 	case hasFallback:
 		return x.expand(fallback, depth)
