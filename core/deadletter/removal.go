@@ -13,6 +13,20 @@ import (
 // End is the ID that the next letter will get.
 func (s *Store) End() uint64 { return s.journal.End() }
 
+// Count says from the IDs alone how many letters remain, damaged ones included. It is -1 while
+// one place's letters have gone from among those of others.
+func (s *Store) Count() int64 {
+	m := s.marks.Load()
+	first := max(s.journal.Start(), m.GoneBefore[""])
+	for _, id := range m.GoneBefore {
+		if id > first {
+			return -1
+		}
+	}
+	earlier, _ := slices.BinarySearch(m.Gone, first)
+	return int64(s.journal.Written()-first) - int64(len(m.Gone)-earlier)
+}
+
 // Purge deletes the chosen letters.
 func (s *Store) Purge(selection Selection) error {
 	end := s.End()

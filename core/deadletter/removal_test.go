@@ -22,6 +22,7 @@ func TestTheLettersThatRemainAreThoseThatWereNotRemoved(t *testing.T) {
 		s, err := Open(dir, Options{})
 		must(t, err)
 		var want []Stored
+		byPlace := false
 		for range 6 {
 			place := rapid.SampledFrom([]string{"", "p", "q"}).Draw(t, "place")
 			selection := Selection{Place: place, IDs: slices.Sorted(slices.Values(rapid.SliceOfN(rapid.Uint64Range(1, 9), 0, 2).Draw(t, "ids")))}
@@ -44,6 +45,9 @@ func TestTheLettersThatRemainAreThoseThatWereNotRemoved(t *testing.T) {
 				must(t, s.Close())
 				s, err = Open(dir, Options{})
 				must(t, err)
+			}
+			if byPlace = byPlace || place != ""; s.Count() != int64(len(want)) && (s.Count() != -1 || !byPlace) {
+				t.Fatalf("it counts %d letters, want %d", s.Count(), len(want))
 			}
 		}
 		must(t, s.Close())

@@ -111,6 +111,13 @@ func (j *Journal) Size() int64 {
 	return total
 }
 
+// Written is End for one who must not wait for the disk. It leaves out an append that is under way.
+func (j *Journal) Written() uint64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.next
+}
+
 // Start is the number at which the oldest segment begins, or End if there is none.
 func (j *Journal) Start() uint64 {
 	j.mu.Lock()
