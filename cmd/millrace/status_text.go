@@ -62,6 +62,10 @@ func remarks(c status.Component, now time.Time) string {
 		}
 	}
 	add(len(c.Problems) > 0, "UNHEALTHY")
+	add(c.Group != "", "group %s", printable(c.Group))
+	if c.Pause != nil {
+		parts = append(parts, c.Pause.State)
+	}
 	if b := c.Backlog; b != nil {
 		add(b.Events == 0 || b.Bytes == 0 && b.Events < 0, "empty")
 		add(b.Events > 0, "holds %s", humanize.Comma(b.Events))

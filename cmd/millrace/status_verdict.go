@@ -47,8 +47,12 @@ func assess(before, now status.Agent) assessment {
 	for _, c := range now.Components {
 		a.noteHoldUps(c)
 	}
-	if letters := now.DeadLetters; letters.Bytes > 0 {
-		a.note(`dead letters take %s of %s; "millrace dead-letters list" tells why`, humanize.IBytes(uint64(letters.Bytes)), humanize.IBytes(uint64(letters.MaxBytes)))
+	if store := now.DeadLetters; store.Letters != 0 {
+		kept := "dead letters"
+		if store.Letters > 0 {
+			kept = countedLarge(store.Letters, "dead letter")
+		}
+		a.note(`the agent keeps %s, in %s of %s; "millrace dead-letters list" tells why`, kept, humanize.IBytes(uint64(store.Bytes)), humanize.IBytes(uint64(store.MaxBytes)))
 	}
 	a.Verdict, a.Summary = a.judge()
 	return a
@@ -86,6 +90,9 @@ func (a *assessment) noteProblems(name string, problems []status.Problem) {
 // noteHoldUps tells of what is no fault, and still keeps events from arriving.
 func (a *assessment) noteHoldUps(c status.Component) {
 	name, rate := shortName(a.Name, c), a.Rates[c.Path]
+	if c.Pause != nil {
+		a.note("%s %s", name, c.Pause.Reason)
+	}
 	if c.Backlog != nil && c.Backlog.Fill >= 1 {
 		a.note("%s is full, and takes more only as its sinks deliver", name)
 	}

@@ -130,8 +130,8 @@ func listLetters(a *agent.Agent, r *http.Request) (any, error) {
 			page.More = true
 		default:
 			page.Letters = append(page.Letters, status.Letter{
-				ID: letter.ID, Failed: letter.Time, Place: letter.Place, Reason: a.Hide(letter.Reason), Queued: letter.Queued,
-				Event: readable(tap.Clip(letter.Event), a.Hide),
+				ID: letter.ID, Failed: letter.Time, Place: letter.Place, Reason: a.Secrets().Hide(letter.Reason), Queued: letter.Queued,
+				Event: readable(tap.Clip(letter.Event), a.Secrets()),
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/millrace/millrace/core/config"
 	"github.com/millrace/millrace/core/status"
 	"github.com/millrace/millrace/core/tap"
 )
@@ -51,7 +52,7 @@ func (s *Server) serveTap(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 			return
 		case sample := <-viewer.Samples():
-			if encoder.Encode(status.Sample{Side: sample.Side, Skipped: sample.Skipped, Event: readable(sample.Excerpt, running.Hide)}) != nil {
+			if encoder.Encode(status.Sample{Side: sample.Side, Skipped: sample.Skipped, Event: readable(sample.Excerpt, running.Secrets())}) != nil {
 				return
 			}
 		}
@@ -59,10 +60,14 @@ func (s *Server) serveTap(w http.ResponseWriter, r *http.Request) {
 }
 
 // readable hides secrets in events too, since an interceptor may have put one there.
-func readable(excerpt tap.Excerpt, hide func(string) string) status.Event {
-	text := func(raw []byte) string { return spellOutInvalid(hide(string(raw))) }
-	e := excerpt.Event
-	shown := status.Event{Time: time.UnixMilli(e.Time()), Headers: map[string]string{}, Body: text(e.Body()), Size: excerpt.Size, Clipped: excerpt.Clipped}
+func readable(excerpt tap.Excerpt, secrets *config.Secrets) status.Event {
+	text := func(raw []byte) string { return spellOutInvalid(secrets.Hide(string(raw))) }
+	e, hideInBody := excerpt.Event, secrets.Hide
+	if len(e.Body()) < excerpt.Size {
+		hideInBody = secrets.HideStart
+	}
+	body := spellOutInvalid(hideInBody(string(e.Body())))
+	shown := status.Event{Time: time.UnixMilli(e.Time()), Headers: map[string]string{}, Body: body, Size: excerpt.Size, Clipped: excerpt.Clipped}
 	for name, value := range e.Headers() {
 		shown.Headers[text(name)] = text(value)
 	}

@@ -94,7 +94,11 @@ func (a *Agent) handOver() (err error) {
 		return true
 	})
 	for _, name := range slices.Sorted(maps.Keys(a.sources)) {
-		if s := a.sources[name]; s.feed == nil && !a.isHeldUp(s) {
+		switch s := a.sources[name]; {
+		case s.feed != nil:
+		case a.isHeldUp(s):
+			s.heldUp.Store(true)
+		default:
 			err = errors.Join(err, a.openSource(s))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	delivering   = "delivery"
 	tendInterval = 200 * time.Millisecond
 	// stuckAfter is when a delivery that has neither ended nor failed makes its sink unhealthy.
 	stuckAfter = 15 * time.Second
@@ -90,7 +91,7 @@ func (s *sink) run(taking, working context.Context) {
 		return s.deliver(working, lease)
 	}
 	for taking.Err() == nil {
-		_ = s.setup.Health.Retry(taking, "delivery", deliverNext)
+		_ = s.setup.Health.Retry(taking, delivering, deliverNext)
 	}
 }
 
@@ -105,7 +106,7 @@ func (s *sink) runInGroup(taking, working context.Context) {
 	for s.setup.Health.Retry(taking, "taking events", take) == nil {
 		err := s.deliver(working, lease)
 		if s.group.Report(s.section.Name, err != nil); working.Err() == nil {
-			s.setup.Health.Report("delivery", err)
+			s.setup.Health.Report(delivering, err)
 		}
 	}
 }

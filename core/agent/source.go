@@ -18,6 +18,8 @@ type source struct {
 	intake *intake
 	// feed is nil while the component waits to be opened.
 	feed *feed
+	// heldUp says so to other goroutines.
+	heldUp atomic.Bool
 	// earlier is what ran under this name before, if anything.
 	earlier *part[component.Source]
 
@@ -45,6 +47,7 @@ func (a *Agent) placeSource(planned *sourcePlan) *source {
 func (s *source) run() {
 	feed := &feed{part: s.part, intake: s.intake, channels: slices.Clone(s.intake.current.channels)}
 	s.feed = feed
+	s.heldUp.Store(false)
 	running := s.running
 	s.runs.Go(func() {
 		_ = feed.setup.Health.Retry(running, takingIn, func() error { // It fails only because the source is being stopped.

@@ -25,6 +25,7 @@ type box struct {
 	module *status.Module
 	gauge  component.Gauged
 	sink   *sink
+	pause  *status.Pause
 }
 
 func boxOf[T any](kind string, p *part[T]) box {
@@ -59,6 +60,9 @@ func (a *Agent) boxes() (boxes []box) {
 
 func (a *Agent) sourceBoxes(s *source) []box {
 	boxes := []box{boxOf(status.Source, s.part)}
+	if s.heldUp.Load() {
+		boxes[0].pause = &status.Pause{State: status.HandOver, Reason: "reads nothing until what was read before the reload is delivered"}
+	}
 	w := s.intake.enter()
 	if w == nil {
 		return boxes
@@ -92,6 +96,7 @@ func (a *Agent) Status() status.Agent {
 		Name: model.Name, Version: a.Version, Started: a.started, Time: time.Now(), Stopping: a.stopping.Load(),
 		Problems: a.problems(a.health), Components: []status.Component{},
 	}
+	shown.DeadLetters.Letters = a.deadLetters.Count()
 	shown.DeadLetters.Bytes, shown.DeadLetters.MaxBytes = a.deadLetters.Size()
 	a.locked(func() { shown.Swaps = append([]status.Swap{}, a.swaps...) })
 	for _, b := range a.boxes() {
@@ -103,7 +108,7 @@ func (a *Agent) Status() status.Agent {
 func (a *Agent) describe(b box) status.Component {
 	shown := status.Component{
 		Path: b.section.Path, Name: b.section.Name, Kind: b.kind, Type: b.typeName, Feeds: append([]string{}, b.feeds...),
-		Events: b.counters.Events(), Batches: b.counters.Batches.Load(), Counters: b.counters.Snapshot(), Problems: a.problems(b.health),
+		Events: b.counters.Events(), Batches: b.counters.Batches.Load(), Counters: b.counters.Snapshot(), Problems: a.problems(b.health), Pause: b.pause,
 	}
 	if b.module != nil {
 		shown.Transform = &status.Transform{Module: *b.module, Seconds: time.Duration(b.counters.Nanoseconds.Load()).Seconds(), Traps: b.counters.Traps.Load()}
@@ -119,11 +124,26 @@ func (a *Agent) describe(b box) status.Component {
 			shown.Group = group.Name
 		}
 	}
+	if group := b.sink.group; group != nil {
+		if active, standsBy := group.StandsByFor(b.section.Name); standsBy {
+			standBy(&shown, active)
+		}
+	}
 	// A destination that takes the connection and never answers gives no error to show.
 	if stuck := b.sink.stuckFor(); stuck > 0 && len(shown.Problems) == 0 {
-		shown.Problems = []status.Problem{{Activity: "delivery", Reason: fmt.Sprintf("a batch has been under way for %v", stuck.Round(time.Second))}}
+		shown.Problems = []status.Problem{{Activity: delivering, Reason: fmt.Sprintf("a batch has been under way for %v", stuck.Round(time.Second))}}
 	}
 	return shown
+}
+
+// standBy makes a remark of a sink's failed delivery. With no turn it could never recover from
+// that, and the agent would stay unhealthy.
+func standBy(sink *status.Component, active string) {
+	sink.Pause = &status.Pause{State: status.Standby, Reason: "stands by for " + active}
+	if i := slices.IndexFunc(sink.Problems, func(p status.Problem) bool { return p.Activity == delivering }); i >= 0 {
+		sink.Pause.Reason += ", and has not been tried since it failed: " + sink.Problems[i].Reason
+		sink.Problems = slices.Delete(sink.Problems, i, i+1)
+	}
 }
 
 func (a *Agent) problems(health *component.Health) []status.Problem {
@@ -133,13 +153,13 @@ func (a *Agent) problems(health *component.Health) []status.Problem {
 	}
 	reasons := health.Problems()
 	for _, activity := range slices.Sorted(maps.Keys(reasons)) {
-		problems = append(problems, status.Problem{Activity: a.Hide(activity), Reason: a.Hide(reasons[activity])})
+		problems = append(problems, status.Problem{Activity: a.Secrets().Hide(activity), Reason: a.Secrets().Hide(reasons[activity])})
 	}
 	return problems
 }
 
-// Hide takes the values of config filters out of a text.
-func (a *Agent) Hide(text string) string { return a.model.Load().Secrets.Hide(text) }
+// Secrets are what no text that the agent shows may hold.
+func (a *Agent) Secrets() *config.Secrets { return a.model.Load().Secrets }
 
 // Configuration lists the settings in force, which after a refused reload are not those of the file.
 func (a *Agent) Configuration() (sections []status.Section) {

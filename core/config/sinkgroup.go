@@ -3,6 +3,8 @@ package config
 // SinkGroup is a processor with the sinks that it chooses among. Its Type may be empty.
 type SinkGroup struct {
 	*Section
+	// Name is the group's own, such as "g1".
+	Name string
 	// Sinks are spelled as the agent declares them.
 	Sinks []string
 }
@@ -11,7 +13,7 @@ type SinkGroup struct {
 func newSinkGroups(sections []*Section, sinks *names) (groups []*SinkGroup) {
 	groupOf := map[string]string{}
 	for _, section := range sections {
-		group := &SinkGroup{Section: section.takeChild("processor")}
+		group := &SinkGroup{Section: section.takeChild("processor"), Name: section.Name}
 		listed := section.takeNames("sinks")
 		if len(listed) == 0 {
 			section.reportMissing("sinks")

@@ -124,6 +124,19 @@ func (g *Group) Report(sink string, failed bool) {
 	})
 }
 
+// StandsByFor names the sink of a failover group that gets the events before this one, if
+// there is one that works.
+func (g *Group) StandsByFor(sink string) (active string, standsBy bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	index := slices.Index(g.sinks, sink)
+	working := slices.IndexFunc(g.members[:index], func(m member) bool { return m.rest == 0 })
+	if g.balanced || working < 0 {
+		return "", false
+	}
+	return g.sinks[working], true
+}
+
 func (g *Group) update(change func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

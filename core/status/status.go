@@ -29,6 +29,21 @@ type Problem struct {
 	Reason   string `json:"reason"`
 }
 
+// Pause is why a component is not at work.
+type Pause struct {
+	State string `json:"state"`
+	// Reason is a sentence without its subject, such as "stands by for k1".
+	Reason string `json:"reason"`
+}
+
+// The states of a pause.
+const (
+	// Standby is that of a failover group's sink while a preferred one works.
+	Standby = "standby"
+	// HandOver is that of a source whose predecessor has events that are not delivered yet.
+	HandOver = "hand-over"
+)
+
 // The kinds of components.
 const (
 	Source      = "source"
@@ -57,6 +72,8 @@ type Component struct {
 	Counters map[string]int64 `json:"counters"`
 	// Problems is empty while it is healthy.
 	Problems []Problem `json:"problems"`
+	// Pause is set for one that moves no events, through no fault of its own.
+	Pause *Pause `json:"pause,omitempty"`
 
 	Backlog   *Backlog   `json:"backlog,omitempty"`
 	Transform *Transform `json:"transform,omitempty"`
@@ -117,6 +134,8 @@ type Swap struct {
 
 // DeadLetters is how full the store is.
 type DeadLetters struct {
+	// Letters includes those of earlier runs. It is -1 where only reading them all would tell.
+	Letters  int64 `json:"letters"`
 	Bytes    int64 `json:"bytes"`
 	MaxBytes int64 `json:"maxBytes"`
 }

@@ -139,6 +139,26 @@ a1.sinks.k1.endpoint = http://app:swordfish-login@127.0.0.1:@PORT4@/${env['LABEL
 	}
 }
 
+func TestAPasswordShowsNeitherInAReasonNorWhereABodyIsCut(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.setenv("DB_PASSWORD=swordfish")
+	w.write("a.conf", dating("yyyy")+"a1.sources.r1.max-line-length = 100000\na1.sinks.k1.sink.directory = @DIR@/out/${env:DB_PASSWORD}\n")
+	w.blockOutput()
+	a := w.start(strings.Fields(withPorts)...)
+	w.sendTCP("@PORT@", "2020\n"+strings.Repeat("x", 64<<10-len("<swordfi"))+"swordfish and more\n")
+	a.awaitLog("the transform failed")
+	a.awaitLog("unhealthy: delivery")
+	var letters string
+	a.await("the letter", func() bool {
+		_, letters = w.request("@PORT2@", "GET /api/dead-letters", w.bearer())
+		return strings.Contains(letters, `xxx","size"`)
+	})
+	if shown := w.expect(1, "status --state-dir state", "out/<secret>").stdout + letters + a.log(); strings.Contains(shown, "swordf") {
+		t.Errorf("the password shows in %s", strings.ReplaceAll(shown, "xx", ""))
+	}
+}
+
 func TestHealthFollowsTheSinkAndReadinessTheAgent(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)

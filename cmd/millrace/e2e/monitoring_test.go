@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -152,6 +153,30 @@ func TestTheFiguresAddUpAcrossARestart(t *testing.T) {
 	if lines := strings.Count(w.contents("out/k2/*"), "\n"); lines != 38 {
 		t.Errorf("k2 counted 38 events, and wrote %d", lines)
 	}
+}
+
+func TestASinksDeadLettersAreCountedOnceAndOutlastARestart(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	picky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.HasPrefix(string(body), "bad") {
+			w.WriteHeader(http.StatusBadRequest)
+		}
+	}))
+	defer picky.Close()
+	w.write("a.conf", textFlow+"a1.sinks.k1.type = http\na1.sinks.k1.endpoint = "+picky.URL+"\n")
+	a := w.startMonitored()
+	w.sendTCP("@PORT@", "a\nbad\nb\nc\nbad too\n")
+	w.awaitFigures(a, "r1 5+0=5+0+0+0", "c1 5+0=5+0+0+0", "k1 5+0=3+0+2+0")
+	w.awaitMetrics(a, `events_dead_lettered_total{component="a1.sinks.k1",kind="sink"} 2`)
+	a.stop()
+
+	a = w.startMonitored()
+	w.expect(0, "status", "the agent keeps 2 dead letters, in ")
+	w.expect(0, "dead-letters replay")
+	w.awaitFigures(a, "r1 0+0=0+0+0+0", "c1 2+0=2+0+0+0", "k1 2+0=0+0+2+0")
+	a.await("the letters to be counted once", func() bool { return w.status().DeadLetters.Letters == 2 })
+	a.stop()
 }
 
 func TestTheMonitoringPortGivesBothFormsAndNoEventText(t *testing.T) {

@@ -228,8 +228,12 @@ func TestAChangedSourceReadsNothingAgainThatWaitsInAChannel(t *testing.T) {
 			for _, delay := range []string{"1", "2"} {
 				a.edit(w, strings.ReplaceAll(spooling+"a1.sources.r1.pollDelay = "+delay+"\n", "r1", name))
 			}
+			w.expect(1, "status", "hand-over\n", name+" reads nothing until what was read before the reload is delivered")
 			unblock()
 			a.awaitLog(name + ": started with new settings")
+			if pause := w.status().Components[0].Pause; pause != nil {
+				t.Errorf("the source has started, and still %s", pause.Reason)
+			}
 			w.write("b", "3\n")
 			w.move("b", "spool/b")
 			a.await("the next file", func() bool { return len(w.glob("spool/b.COMPLETED")) == 1 })

@@ -65,6 +65,23 @@ func TestFailoverGoesBackToTheFirstSinkOnceItWorks(t *testing.T) {
 	}
 }
 
+func TestAStandbyThatOnceFailedDoesNotKeepTheAgentUnhealthy(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("a.conf", groupFlow("type = failover", "maxpenalty = 50"))
+	unblock := w.blockOutput()
+	w.write("spare", "a file where the folder should be")
+	a := w.startMonitored()
+	w.sendTCP("@PORT@", "row\n")
+	a.awaitLog("a1.sinks.k2: unhealthy")
+	w.expect(1, "status", "k1: delivery fails", "k2: delivery fails")
+
+	unblock()
+	w.awaitMetrics(a, "agent_healthy 1", `component_info{component="a1.sinks.k2",group="g",kind="sink",name="k2",type="file_roll"} 1`)
+	w.expect(0, "status", "group g, standby\n", "k2 stands by for k1, and has not been tried since it failed: ")
+	a.stop()
+}
+
 func TestLoadBalanceSharesBatchesAndPassesOverAFailedSink(t *testing.T) {
 	t.Parallel()
 	for _, selector := range []string{"ROUND_ROBIN", "random"} {
