@@ -7,6 +7,7 @@ const [r1, i1, c1, k1, k2] = ["sources.r1", "sources.r1.interceptors.i1", "chann
 const down = [{ activity: "delivery", reason: "connection refused" }];
 const passing = (n) => ({ in: n, out: n });
 const flowing = (n) => ({ [r1]: passing(n), [i1]: passing(n), [c1]: passing(n), [k1]: passing(n) });
+const storing = (bytes) => ({ agent: { problems: [{ activity: "keeping room for dead letters" }], deadLetters: { bytes, maxBytes: 100 } } });
 const holding = (events, fill) => ({ backlog: { events, fill } });
 
 /** Judges a minute of an agent, whose differences from an idle one are given for each second. */
@@ -50,8 +51,11 @@ for (const [name, at, ...want] of [
     "Data comes in, but none gets through", "i1 is making dead letters"],
   ["a refused reload", (s) => ({ ...flowing(s), agent: { problems: [{ activity: "reloading" }] } }),
     "Data is flowing, with warnings", "agent fails at reloading"],
-  ["a full store", () => ({ agent: { problems: [{ activity: "keeping dead letters" }] } }),
-    "Data is not flowing", "agent fails at keeping dead letters"],
+  ["a half-full store", (s) => ({ ...flowing(s), ...storing(50) }), "Data is flowing, with warnings", "agent fails at keeping room for dead letters"],
+  ["a full store", () => storing(100), "Data is not flowing", "agent fails at keeping room for dead letters"],
+  ["a standby", (s) => ({ ...flowing(s), [k2]: { pause: { state: "standby" } } }), "Data is flowing"],
+  ["a source that waits for its hand-over", () => ({ [r1]: { pause: { state: "hand-over" } }, [k1]: { problems: down } }),
+    "Data is not flowing", "k1 fails at delivery", "r1 is waiting to start"],
   ["a stop", (s) => ({ ...flowing(s), agent: { stopping: true } }), "The agent is stopping"],
 ]) {
   test(name, () => assert.deepEqual(judged(at), want));

@@ -41,8 +41,10 @@ func nodeOf(path string) string { return `.node[data-path="a1.` + path + `"]` }
 func TestThePageShowsWhyDataStandsAndThenThatItFlows(t *testing.T) {
 	w := newWorkspace(t)
 	unblock := w.blockOutput()
+	// An operator's own token, as from "openssl rand -base64", is escaped in the link.
+	w.write("state/token", "an+own/token&with%41#signs==\n")
 	_, b := w.withPage(steadyFlow)
-	b.open("#token=" + w.token())
+	b.open(strings.TrimPrefix(strings.TrimSpace(w.expect(0, "status --link --state-dir state").stdout), b.origin+"/"))
 
 	b.awaitText("#verdict", "Data is not flowing")
 	b.awaitText("#reasons li:first-child", "k1 fails at delivery")

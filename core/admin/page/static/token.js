@@ -8,7 +8,7 @@ export const forgetToken = () => sessionStorage.removeItem(key);
 
 /** @param {string} typed a token, or the whole link that holds one */
 export function keepToken(typed) {
-  const bare = /[#&]token=([^&\s]*)/.exec(typed)?.[1] ?? typed.trim();
+  const bare = new URLSearchParams(/#(\S*)/.exec(typed)?.[1]).get("token") ?? typed.trim();
   // No header can carry other characters, so fetch would fail before the agent could refuse them.
   sessionStorage.setItem(key, bare.replace(/[^ -~]/g, "?"));
 }

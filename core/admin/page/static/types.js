@@ -10,14 +10,14 @@
  * @property {Problem[]} problems
  * @property {Component[]} components
  * @property {Swap[]} swaps
- * @property {{bytes: number, maxBytes: number}} deadLetters
+ * @property {{letters: number, bytes: number, maxBytes: number}} deadLetters
  */
 
 /**
  * @typedef {Events & {
  *   path: string, name: string, type: string, group?: string, feeds: string[],
  *   kind: "source" | "interceptor" | "selector" | "channel" | "sink",
- *   batches: number, counters: Record<string, number>, problems: Problem[],
+ *   batches: number, counters: Record<string, number>, problems: Problem[], pause?: {state: "standby" | "hand-over", reason: string},
  *   backlog?: Backlog, transform?: Module & {seconds: number, traps: number},
  * }} Component
  */

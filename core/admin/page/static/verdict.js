@@ -25,7 +25,7 @@ export function judge(agent, timeline) {
     ...["sink", "channel", "selector", "interceptor", "source"]
       .flatMap((kind) => agent.components.filter((c) => c.kind === kind))
       .flatMap((component) => reasonsOf(component, timeline)),
-    ...agent.problems.map(agentsReason),
+    ...agent.problems.map((problem) => agentsReason(problem, agent)),
   ].sort((a, b) => Number(b.tone === "bad") - Number(a.tone === "bad"));
   /** @type {(tone: Tone, headline: string, detail: string) => Verdict} */
   const verdict = (tone, headline, detail) => ({ tone, headline, detail, reasons });
@@ -73,11 +73,15 @@ function passesEvents({ path, feeds }, failing, timeline) {
 }
 
 /**
- * A refused reload leaves the flow as it was. The others, such as a full store of dead letters, stop it.
+ * A refused reload leaves the flow as it was, and so does a store of dead letters that is only half full. The others stop it.
  * @param {Problem} problem
+ * @param {Agent} agent
  * @returns {Reason}
  */
-const agentsReason = ({ activity, reason }) => ({ tone: activity === "reloading" ? "warn" : "bad", path: "", what: `fails at ${activity}`, why: reason });
+function agentsReason({ activity, reason }, { deadLetters }) {
+  const flowGoesOn = activity === "reloading" || (activity === "keeping room for dead letters" && deadLetters.bytes < deadLetters.maxBytes);
+  return { tone: flowGoesOn ? "warn" : "bad", path: "", what: `fails at ${activity}`, why: reason };
+}
 
 /**
  * What is wrong with a component, the worst first.
@@ -98,6 +102,7 @@ export function reasonsOf(component, timeline) {
     const why = `It holds ${plural(backlog.events, "event")}, and none has got out through ${takers} for ${duration(timeline.stuckFor(path))} or more.`;
     reasons.push({ tone: "bad", path, what: "is not draining", why });
   }
+  if (component.pause?.state === "hand-over") reasons.push({ tone: "warn", path, what: "is waiting to start", why: `It ${component.pause.reason}.` });
   if (timeline.rate([path], "deadLettered", patienceSeconds) > 0) {
     const why = `${plural(component.deadLettered, "event")} since the start. Each is kept with its reason.`;
     reasons.push({ tone: "warn", path, what: "is making dead letters", why, view: "letters" });

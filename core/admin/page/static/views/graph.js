@@ -51,6 +51,7 @@ function node(component, { agent, timeline, route }) {
       h("span", {}, `${count(backlog.events)} held`, backlog.oldest && Date.parse(agent.time) - Date.parse(backlog.oldest) > 5000 && ` for ${age(backlog.oldest, agent.time)}`),
       h("span", {}, percent(backlog.fill))),
     reasonsOf(component, timeline).slice(0, 1).map((reason) => h("span.trouble", {}, reason.what.replace(/^is /, ""))),
+    component.pause?.state === "standby" && h("span.standby", {}, "Standby"),
     channels.length > 0 && h("span.feeds", {}, `to ${channels.map(label).join(", ")}`));
 }
 

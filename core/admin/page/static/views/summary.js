@@ -3,7 +3,7 @@
 /** @import { Agent, Scene } from "../types.js" */
 /** @import { Reason, Verdict } from "../verdict.js" */
 import { h, redraw } from "../dom.js";
-import { clock, label, short } from "../format.js";
+import { clock, label, plural, short } from "../format.js";
 import { link } from "../route.js";
 import { pathsOf, sum } from "../timeline.js";
 import { badge } from "./parts.js";
@@ -31,7 +31,7 @@ export function summary({ agent, timeline }, { tone, headline, detail, reasons }
   const known = held.filter((events) => events >= 0);
   const toggle = () => { showsAll = !showsAll; redraw(); };
   return h("section.summary.panel", { "data-tone": tone, "aria-label": "Verdict" },
-    h("div.verdict", {}, badge(tone), h("div", {}, h("h1", { id: "verdict", "aria-live": "polite" }, headline), h("p", {}, detail))),
+    h("div.verdict", {}, badge(tone), h("div", {}, h("h1", { id: "verdict", "aria-live": "polite" }, headline), h("p", {}, detail, keptLetters(agent)))),
     h("dl.figures", {},
       figure("in", "Coming in", short(timeline.rate(pathsOf(agent, "source"), "in")), "/s"),
       figure("out", "Delivered", short(timeline.rate(pathsOf(agent, "sink"), "out")), "/s"),
@@ -41,6 +41,15 @@ export function summary({ agent, timeline }, { tone, headline, detail, reasons }
       reasons.slice(0, showsAll ? undefined : firstReasons).map((reason) => reasonLine(reason, agent)),
       reasons.length > firstReasons && h("li", { id: "more-reasons" },
         h("button.quiet", { onclick: toggle }, showsAll ? "Show fewer" : `Show ${reasons.length - firstReasons} more`))));
+}
+
+/**
+ * The figures begin anew at each start, and the letters stay.
+ * @param {Agent} agent
+ */
+function keptLetters({ deadLetters: { letters } }) {
+  const kept = letters < 0 ? "dead letters" : plural(letters, "dead letter");
+  return letters !== 0 && h("span", { id: "kept-letters" }, " The agent keeps ", h("a", { href: link("letters") }, kept), ".");
 }
 
 /** @type {(ink: string, name: string, value: string, unit: string) => Element} */
