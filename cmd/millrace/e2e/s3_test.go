@@ -24,6 +24,7 @@ func TestS3(t *testing.T) {
 	}{
 		{"files roll and are joined", s3FilesRollAndAreJoined},
 		{"wrong keys hold events back", s3WrongKeysHoldEventsBack},
+		{"no header holds other events up", s3HeadersHoldNothingUp},
 		{"a folder's removal spares its files", s3RemovingAFolderSparesItsFiles},
 		{"dataset commands", s3DatasetCommands},
 		{"kills of agent and server", s3KillsLoseNothing},
@@ -99,6 +100,21 @@ func s3WrongKeysHoldEventsBack(t *testing.T, s *s3Server) {
 }
 
 // A sink that stops removes an empty staging folder, in which another may be making a file just then.
+func s3HeadersHoldNothingUp(t *testing.T, s *s3Server) {
+	const extractor = "a1.sources.r1.interceptors.i1."
+	f := newFeed(t, s3WithKeys+"/odd/%{k}", "a1.sources.r1.interceptors = i1", extractor+"type = regex_extractor",
+		extractor+"regex = (.+)", extractor+"serializers = s", extractor+"serializers.s.name = k")
+	s.admit(f.workspace)
+	s.put("odd/file", "")
+	values := []string{"../..", `a\..\b`, "a?acl&b=#c", "%2e%2e/%2e%2e", "<é> \x01\uffff ", "file/x", strings.Repeat("x", 300), strings.Repeat("x/", 600)}
+	f.begin().spool(f.agent, "spool/1", []byte(strings.Join(values, "\n")+"\n"))
+	f.agent.stop()
+	stored, letters := strings.Count(s.readAll("odd/"), "\n"), strings.Count(f.expect(0, "dead-letters show").stdout, "\n")
+	if stored+letters != len(values) || letters > 3 || !s.isTidy("odd/") {
+		t.Errorf("%d events are dead letters, and %d are in %.80q", letters, stored, s.keys("odd/"))
+	}
+}
+
 func s3RemovingAFolderSparesItsFiles(t *testing.T, s *s3Server) {
 	s.put("shared/a/b", "kept")
 	for _, folder := range []string{"shared/a/", "shared/"} {

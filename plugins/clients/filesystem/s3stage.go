@@ -47,6 +47,10 @@ func (s stage) pieceKey(offset int64) string { return fmt.Sprintf("%s_%015d", s.
 func (s stage) doneKey() string { return s.piecePrefix() + "_done" }
 
 func (s stage) claim() error {
+	// SeaweedFS reads one as a slash in a key but not in a listing, so the pieces would never be found.
+	if strings.Contains(s.name, `\`) {
+		return fmt.Errorf("%w as %.200q: some servers take a backslash for a slash", s3.ErrBadKey, s.name)
+	}
 	if err := s3.CheckKey(s.pieceKey(0)); err != nil {
 		return err
 	}

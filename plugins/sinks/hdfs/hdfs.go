@@ -50,7 +50,7 @@ func build(c *config, setup *component.Setup) (component.Sink, error) {
 	}
 	if files.IsS3() {
 		// A file shows there only when it is renamed, so it needs an in-use name, and any will do.
-		names.inUsePrefix, names.inUseSuffix = "", ".tmp"
+		names.inS3, names.inUsePrefix, names.inUseSuffix = true, "", ".tmp"
 	}
 	noteSmallFiles(c, setup)
 	return rolling.New(rolling.Options{

@@ -32,7 +32,7 @@ type namer struct {
 	folder                           string
 	template                         *bucketpath.Template
 	suffix, inUsePrefix, inUseSuffix string
-	usesTime, useClock, onHDFS       bool
+	usesTime, useClock, onHDFS, inS3 bool
 
 	log       hclog.Logger
 	unstamped *atomic.Int64
@@ -131,6 +131,9 @@ func (n *namer) Bucket(e event.Event) ([]byte, error) {
 		return nil, err
 	}
 	n.bucket = n.template.Append(n.bucket[:0], e, at)
+	if n.inS3 && bytes.IndexByte(n.bucket, '\\') >= 0 { // Some servers take it for a slash, as Windows does.
+		n.bucket = bytes.ReplaceAll(n.bucket, []byte(`\`), []byte("%5C"))
+	}
 	switch {
 	case len(n.bucket) > maxBucketSize:
 		return nil, fmt.Errorf("its headers give a path of %d bytes, and the limit is %d", len(n.bucket), maxBucketSize)

@@ -84,6 +84,20 @@ func TestInS3AHeaderThatGivesNoKeyRefusesOnlyItsEvent(t *testing.T) {
 	}
 }
 
+func TestInS3NoKeyHasABackslash(t *testing.T) {
+	r := newBucketRig(t, "hdfs.path=s3a://logs/out/%{host}")
+	r.deliver(`a|host=..\up`)
+	r.close()
+	r.expect("out/..%5Cup/FlumeData.N: a")
+
+	r = newBucketRig(t, `hdfs.path=s3a://logs/out\put`)
+	if again, err := r.offer("a"); len(again) != 1 || !strings.Contains(fmt.Sprint(err), "backslash") {
+		t.Errorf("%q wait: %v", again, err)
+	}
+	r.close()
+	r.expect()
+}
+
 func TestInS3RequestsAndBytesGrowWithTheJob(t *testing.T) {
 	const batches = 200
 	r := newBucketRig(t)
