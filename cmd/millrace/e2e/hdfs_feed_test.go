@@ -86,16 +86,17 @@ func (f *feed) deliver(count int) {
 }
 
 // audit has Hadoop read a folder, which must hold every event, in order and in closed files.
-// It returns the number of repeats.
+// It returns the number of repeats. One may come early: files are written side by side, and a
+// kill can leave a later one whole though none of them was committed.
 func (f *feed) audit(c *cluster, dir string) (repeats int) {
 	f.t.Helper()
 	next := 0
 	for line := range strings.Lines(c.readText(f.t, dir)) {
 		number, _, _ := strings.Cut(strings.TrimPrefix(line, "event "), " ")
 		switch n, _ := strconv.Atoi(number); {
-		case line != feedEvent(n) || n > next:
+		case line != feedEvent(n) || n >= f.sent:
 			f.t.Fatalf("read %.100q where event %d is next", line, next)
-		case n < next:
+		case n != next:
 			repeats++
 		default:
 			next++
