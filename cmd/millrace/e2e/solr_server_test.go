@@ -54,31 +54,63 @@ func awaitSpooled(w *workspace, a *agent, name string) {
 	a.await("the end of "+name, func() bool { return len(w.glob("in/"+name+".COMPLETED")) == 1 })
 }
 
+// solrRoute is a way to a collection, and how many rows each file sends along it.
+type solrRoute struct {
+	name, collection, keys string
+	rows                   int
+	// alone says that the sink cannot find the leaders.
+	alone bool
+}
+
 // solrRestartLosesNothing stops Solr when some events are committed and others are on their way.
-func solrRestartLosesNothing(t *testing.T, server *javaProgram, collection, keys string) {
-	const files, rows = 10, 1000
-	w, a := startSolrAgent(t, keys)
-	prefix := strings.ReplaceAll(t.Name(), "/", "")
+// The routes share one restart, which takes most of the time.
+func solrRestartLosesNothing(t *testing.T, server *javaProgram, routes ...solrRoute) {
+	const files = 10
+	workspaces, agents := make([]*workspace, len(routes)), make([]*agent, len(routes))
+	for i, route := range routes {
+		workspaces[i], agents[i] = startSolrAgent(t, route.keys)
+	}
 	for file := range files {
-		var text strings.Builder
-		for row := range rows {
-			fmt.Fprintf(&text, `{"key": "%s-%d-%d", "count": %d}`+"\n", prefix, file, row, row)
-		}
 		if file == files-1 {
-			awaitSpooled(w, a, "0")
+			for i := range routes {
+				awaitSpooled(workspaces[i], agents[i], "0")
+			}
 			server.do(t, "stop")
 		}
-		w.spoolForSolr(fmt.Sprint(file), text.String())
+		for i, route := range routes {
+			var text strings.Builder
+			for row := range route.rows {
+				fmt.Fprintf(&text, `{"key": "%s-%d-%d", "text": "s%d"}`+"\n", route.name, file, row, row%2)
+			}
+			workspaces[i].spoolForSolr(fmt.Sprint(file), text.String())
+		}
 	}
-	a.awaitLog("delivery fails")
-	t.Logf("%d of %d files were delivered before the stop", len(w.glob("in/*.COMPLETED")), files)
+	for i, route := range routes {
+		agents[i].awaitLog("delivery fails")
+		t.Logf("%s: %d of %d files were delivered before the stop", route.name, len(workspaces[i].glob("in/*.COMPLETED")), files)
+	}
 	server.do(t, "start")
-	for file := range files {
-		awaitSpooled(w, a, fmt.Sprint(file))
+	for i, route := range routes {
+		w, a := workspaces[i], agents[i]
+		for file := range files {
+			awaitSpooled(w, a, fmt.Sprint(file))
+		}
+		a.stop()
+		if found, _ := searchSolr(t, route.collection, "key:"+route.name+"-*"); found != files*route.rows {
+			t.Errorf("%s: Solr has %d of %d documents", route.name, found, files*route.rows)
+		}
+		if strings.Contains(a.log(), "one to a request") != route.alone {
+			t.Errorf("%s: want updates to go alone: %t", route.name, route.alone)
+		}
 	}
-	a.stop()
-	if found, _ := searchSolr(t, collection, "key:"+prefix+"-*"); found != files*rows {
-		t.Errorf("Solr has %d of %d documents", found, files*rows)
+}
+
+func askSolrCloud(t *testing.T, node, query string) {
+	t.Helper()
+	response, err := http.Get(node + "/admin/collections?" + query)
+	must(t, err)
+	if response.Body.Close(); response.StatusCode != http.StatusOK {
+		t.Fatalf("%s: %s", query, response.Status)
 	}
 }
 
@@ -91,7 +123,7 @@ func solrRefusalsAreDeadLetters(t *testing.T, collection, keys string) {
 		`{"gone": "r0"}`, `{"key": "r2", "count": 7, "time": "2024-05-17T10:15:30Z", "textTree": {"set": 1}}`, refused[3], refused[4], `{"key": "r3", "text": "binary"}`, "",
 	}, "\n"))
 	awaitSpooled(w, a, "rows")
-	if a.stop(); strings.Contains(a.log(), "do not go straight") {
+	if a.stop(); strings.Contains(a.log(), "one to a request") {
 		t.Error("updates were not routed")
 	}
 	want := []map[string]any{
@@ -121,7 +153,7 @@ func solrKeysFindTheirLeaders(t *testing.T, collection, keys string) {
 	w.spoolForSolr("rows", text.String())
 	awaitSpooled(w, a, "rows")
 	a.stop()
-	if found, _ := searchSolr(t, collection, "key:k*"); found != 40*(len(forms)-1) || strings.Contains(a.log(), "leader") {
+	if found, _ := searchSolr(t, collection, "key:k*"); found != 40*(len(forms)-1) || strings.Contains(a.log(), "passed on") || strings.Contains(a.log(), "one to a request") {
 		t.Errorf("Solr has %d documents", found)
 	}
 }
@@ -135,8 +167,17 @@ func TestSolrCloud(t *testing.T) {
 
 	t.Run("refusals", func(t *testing.T) { solrRefusalsAreDeadLetters(t, collection, byZooKeeper) })
 	t.Run("keys", func(t *testing.T) { solrKeysFindTheirLeaders(t, collection, atSolrURL(collection)) })
-	t.Run("zkHost", func(t *testing.T) { solrRestartLosesNothing(t, cloud, collection, byZooKeeper) })
-	t.Run("solrUrl", func(t *testing.T) { solrRestartLosesNothing(t, cloud, collection, atSolrURL(collection)) })
+	t.Run("restarted", func(t *testing.T) {
+		node := addresses[1]
+		askSolrCloud(t, node, "action=CREATE&name=named&collection.configName=events&router.name=implicit&router.field=text&shards=s0,s1")
+		askSolrCloud(t, node, "action=CREATEALIAS&name=both&collections=events,named")
+		solrRestartLosesNothing(t, cloud,
+			solrRoute{name: "zkHost", collection: collection, keys: byZooKeeper, rows: 1000},
+			solrRoute{name: "solrUrl", collection: collection, keys: atSolrURL(collection), rows: 1000},
+			solrRoute{name: "implicit", collection: node + "/named", keys: atSolrURL(node + "/named"), rows: 200},
+			solrRoute{name: "alias", collection: collection, keys: atSolrURL(node + "/both"), rows: 10, alone: true},
+		)
+	})
 	t.Run("a forgotten path is named", func(t *testing.T) {
 		w, a := startSolrAgent(t, strings.Replace(byZooKeeper, "/solr", "", 1))
 		w.spoolForSolr("rows", "{}\n")
@@ -156,7 +197,9 @@ func TestSolrAlone(t *testing.T) {
 	login := atSolrURL("http://"+address+"/solr") + "a1.sinks.k.username = alice\na1.sinks.k.password = "
 
 	t.Run("refusals", func(t *testing.T) { solrRefusalsAreDeadLetters(t, collection, atSolrURL(collection)) })
-	t.Run("killed", func(t *testing.T) { solrRestartLosesNothing(t, server, collection, login+"alice-secret\n") })
+	t.Run("killed", func(t *testing.T) {
+		solrRestartLosesNothing(t, server, solrRoute{name: "killed", collection: collection, keys: login + "alice-secret\n", rows: 1000})
+	})
 	t.Run("a wrong password is named and not shown", func(t *testing.T) {
 		w, a := startSolrAgent(t, login+"hunter2\n")
 		w.spoolForSolr("rows", "{}\n")

@@ -105,3 +105,17 @@ func TestSolrCommandsOutsideTheSink(t *testing.T) {
 	w.write("a.conf", spoolToSolr+"a1.sources.r.interceptors = m\na1.sources.r.interceptors.m.type = morphline\na1.sources.r.interceptors.m.morphlineFile = m.conf\n")
 	w.expect(2, "check -f a.conf", "loadSolr: it does not run in an interceptor", "a1.sinks.k: m.conf:11:", "Cloudera Manager")
 }
+
+func TestWhatASolrSinksMorphlineLetsGoCountsAsFiltered(t *testing.T) {
+	t.Parallel()
+	w, server := newWorkspace(t), solrtest.New(t)
+	server.Start()
+	w.mkdir("in")
+	w.write("a.conf", spoolToSolr+atSolrURL(server.URL))
+	w.write("m.conf", solrMorphline(`{ readLine {} }, { not { equals { message : debug } } }`))
+	w.warm("check", "-f", "a.conf")
+	a := w.start("agent", "-f", "a.conf")
+	w.spoolForSolr("rows", "debug\na\n"+solrtest.Poison+"\ndebug\ndebug\nb\n")
+	w.awaitFigures(a, "r 6+0=6+0+0+0", "c 6+0=6+0+0+0", "k 6+0=2+3+1+0")
+	a.stop()
+}
