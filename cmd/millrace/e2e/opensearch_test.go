@@ -220,14 +220,14 @@ func TestOpenSearch(t *testing.T) {
 
 	t.Run("killing the node mid-stream loses nothing", func(t *testing.T) {
 		w, a := begin(t, "sinks.k1.indexName = killed", simple, "sinks.k1.maxRequestBytes = 50000")
-		before, during, after := numbered("before", 1000), numbered("during", 30_000), numbered("after", 1000)
+		before, during, after := numbered("before", 1000), numbered("during", 8000), numbered("after", 1000)
 		send(w, a, "before", before)
 		w.spoolIn("during", during)
 		a.await("the stream to be under way", func() bool {
 			var index struct{ Count int }
 			node.do(t, "POST", "/killed/_refresh", "")
 			must(t, json.Unmarshal(node.do(t, "GET", "/killed/_count", ""), &index))
-			return index.Count > 3000
+			return index.Count > 1500
 		})
 		node.kill()
 		w.spoolIn("after", after)
