@@ -191,10 +191,10 @@ func (c *Client) ShardOf(value []byte, isDelete bool) Shard {
 
 // GoesAlone reports whether each of a shard's updates needs a request of its own.
 func (c *Client) GoesAlone(shard Shard) bool {
-	switch {
-	case shard == AllShards:
+	switch shard {
+	case AllShards:
 		return true
-	case shard == AnyShard:
+	case AnyShard:
 		// A trial would store documents twice if Solr makes their keys, so it is not repeated.
 		return len(c.layout.leaders) > 0 || c.forwardsAny && !c.layout.standsAlone
 	}
