@@ -14,7 +14,7 @@ const (
 func Aligned(memory *[]byte, offset int64, size int) []byte {
 	if needed := size + blockSize; needed > cap(*memory) {
 		// Growing in small steps would leave much garbage. Pages that stay unused cost nothing.
-		*memory = make([]byte, 0, max(needed+needed/8, 2*cap(*memory)))
+		*memory = allocate(max(needed+needed/8, 2*cap(*memory)))
 	}
 	skip := skew(*memory, offset)
 	return (*memory)[skip:skip]

@@ -4,9 +4,33 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
+
+const hugePageSize = 2 << 20
+
+// allocate asks for huge pages under a large buffer. A disk gets each scattered page as a segment
+// of its own, which can double the time of a write. Advice that is refused costs only speed.
+func allocate(size int) []byte {
+	if size < hugePageSize/2 {
+		return make([]byte, 0, size)
+	}
+	size = max(size, 2*hugePageSize+blockSize)
+	memory := make([]byte, size+hugePageSize)
+	skip := -uintptr(unsafe.Pointer(&memory[0])) % hugePageSize
+	pages := memory[skip:][:size&^(hugePageSize-1)]
+	if unix.Madvise(pages, unix.MADV_HUGEPAGE) == nil {
+		_ = unix.Madvise(pages, unix.MADV_DONTNEED) // Small pages from an earlier use would stay.
+		// Otherwise the kernel would fill up whatever the heap puts here later.
+		runtime.AddCleanup(&memory[0], func(at [2]uintptr) {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, at[0], at[1], unix.MADV_NOHUGEPAGE)
+		}, [2]uintptr{uintptr(unsafe.Pointer(&pages[0])), uintptr(len(pages))})
+	}
+	return memory[skip:skip]
+}
 
 // writeDirect writes as much as the file takes with O_DIRECT, which may be nothing.
 func writeDirect(file File, blocks []byte, offset int64) (written int, err error) {

@@ -20,7 +20,7 @@ func TestWriteThroughGivesTheSameFileAsPlainWrites(t *testing.T) {
 	defer file.Close()
 	random := rand.NewChaCha8([32]byte{})
 	var memory, want []byte
-	for i, size := range []int{256 << 10, 0, 1, 256<<10 + 4095, 300_001, 4095, 1 << 20, 256<<10 - 1, 777_777, 500_000, 5} {
+	for i, size := range []int{256 << 10, 0, 1, 256<<10 + 4095, 300_001, 4095, 1 << 20, 256<<10 - 1, 777_777, 500_000, 5, 7 << 20} {
 		offset := int64(len(want))
 		data := disk.Aligned(&memory, offset, size+1)[:size+1]
 		if i%4 == 0 && i > 0 {
