@@ -34,8 +34,11 @@ type channel struct {
 	// takenAt is when a chunk was last lent, and taken is there while someone waits for the next.
 	takenAt time.Time
 	taken   chan struct{}
-	backlog backlog
-	gauge   gauge
+	// takenSize is that chunk's, and gathered is there while a taker lets the next one grow.
+	takenSize int
+	gathered  chan struct{}
+	backlog   backlog
+	gauge     gauge
 }
 
 // putter is a Put that waits. Whoever makes room copies its batch in, so that nobody
@@ -134,10 +137,12 @@ func (c *channel) add(batch *event.Batch, o origin) {
 	c.events += int64(batch.Len())
 	c.bytes += int64(batch.Size())
 	c.updateGauge()
+	c.endGathering()
 	c.wakeTaker()
 }
 
 func (c *channel) Take(ctx context.Context) (component.Lease, error) {
+	c.gather(ctx)
 	for ctx.Err() == nil {
 		if k := c.lend(); k != nil {
 			return k, nil
@@ -161,7 +166,7 @@ func (c *channel) lend() *chunk {
 	defer c.mu.Unlock()
 	k := c.oldestWaiting()
 	if k != nil {
-		k.lent = true
+		k.lent, c.takenSize = true, k.batch.Size()
 		c.noteTake()
 		c.wakeTaker()
 	}

@@ -1,0 +1,47 @@
+package memory
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// busySize is the size of a lease from which more events are likely to follow at once.
+	busySize = 64 << 10
+	// gatherTime is the longest from one take to the next for which events are held back.
+	gatherTime = 20 * time.Millisecond
+)
+
+// gather lets the events of a busy flow pile up for a moment. A sink that is quicker than its
+// sources would otherwise sync for each of their batches. A lone event never waits.
+func (c *channel) gather(ctx context.Context) {
+	c.mu.Lock()
+	pause := gatherTime - time.Since(c.takenAt)
+	if pause <= 0 || c.takenSize < busySize || c.hasGatheredEnough() {
+		c.mu.Unlock()
+		return
+	}
+	if c.gathered == nil {
+		c.gathered = make(chan struct{})
+	}
+	gathered := c.gathered
+	c.mu.Unlock()
+	select {
+	case <-gathered:
+	case <-time.After(pause):
+	case <-ctx.Done():
+	case <-c.closed:
+	}
+}
+
+// hasGatheredEnough leaves the sources room to go on while the sink works.
+func (c *channel) hasGatheredEnough() bool {
+	return c.events >= c.maxEvents/2 || c.bytes >= min(c.maxBytes, chunkSize)/2
+}
+
+func (c *channel) endGathering() {
+	if c.gathered != nil && c.hasGatheredEnough() {
+		close(c.gathered)
+		c.gathered = nil
+	}
+}
