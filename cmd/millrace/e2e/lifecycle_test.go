@@ -208,7 +208,7 @@ a1.sinks.k1.channel = c1
 		{"headers": {"to": "c1"}, "body": "year 2002"}]`)
 	a.awaitLog("kept as a dead letter")
 	a.stop()
-	if got := w.contents(filepath.Join("out", "200?", "*")); status != 200 || got != "year 2001\nyear 2002\n" || !strings.Contains(a.log(), "out=2 filtered=1") {
+	if got := w.contents(filepath.Join("out", "200?", "*")); status != 200 || got != "year 2001\nyear 2002\n" || !strings.Contains(a.log(), "selector in=4 out=3 filtered=1") {
 		t.Errorf("status %d, delivered %q", status, got)
 	}
 	listed := w.expect(0, "dead-letters list -n a1", "a1.sources.r1.interceptors.i1", "a1.sinks.k1", `"undated"`).stdout

@@ -37,6 +37,7 @@ func TestEveryCommandOfTheReadmeWorks(t *testing.T) {
 	for _, name := range []string{"conf/flume.conf", "configs/managers/flume.conf"} {
 		w.write(name, local.Replace(w.read("configs/managers/flume.conf")))
 	}
+	w.setenv("PWD=" + w.dir) // A shell sets it.
 	var running *agent
 	for _, words := range readmeCommands(t) {
 		line := local.Replace(strings.Join(words, " "))
