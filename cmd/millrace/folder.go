@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/millrace/millrace/core/admin"
 	"github.com/millrace/millrace/core/state"
 )
 
@@ -16,6 +18,20 @@ type folderFlags struct{ name, stateDir string }
 func (f *folderFlags) register(command *cobra.Command) {
 	command.PersistentFlags().StringVarP(&f.name, "name", "n", "", "the `agent`")
 	command.PersistentFlags().StringVar(&f.stateDir, "state-dir", "", "its state `folder`, where the name is not enough")
+}
+
+// findRunning is find for a command that only looks at a running agent, and so can pass over stopped ones.
+func (f *folderFlags) findRunning() (state.Folder, error) {
+	if f.stateDir == "" {
+		running := slices.DeleteFunc(state.Find(f.name), func(folder state.Folder) bool {
+			_, err := admin.Client{StateDir: folder.Dir}.Status()
+			return errors.Is(explainSilence(folder, err), errStopped)
+		})
+		if len(running) == 1 {
+			return running[0], nil
+		}
+	}
+	return f.find()
 }
 
 func (f *folderFlags) find() (state.Folder, error) {

@@ -36,7 +36,7 @@ func statusCommand() *cobra.Command {
 			"Exits with 0 if it is healthy, 1 if it is not or is starting or stopping, and 3 if it is not running.",
 		Args: noArguments,
 		RunE: func(*cobra.Command, []string) error {
-			folder, err := flags.find()
+			folder, err := flags.findRunning()
 			switch {
 			case err != nil:
 				return err

@@ -54,7 +54,7 @@ func (f *tapFlags) run(ctx context.Context, args []string) error {
 	case f.rate < 0 || f.count < 0:
 		return errors.New("--rate and --count cannot be negative; 0 is no limit")
 	}
-	folder, err := f.find()
+	folder, err := f.findRunning()
 	if err != nil {
 		return err
 	}
