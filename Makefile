@@ -55,13 +55,14 @@ test:
 
 # End-to-end tests find races only in a binary that has the detector. They are those of the
 # agent's goroutines, with native interceptors, since compiling modules under it takes minutes.
-# The test of swapping a morphline needs the module of script.
-RACE_E2E = Swapped|Replay|Change|Channel|AStop|Destination|Kill|Port|^TestConformance$$
+# Those that are left out need the module of script.
+RACE_E2E = Swapped|Replay|Change|Channel|AStop|Destination|Kill|Port|Token|Endpoint|HealthFollows|Viewer|Tap|^TestConformance$$
+NEED_SCRIPT = MorphlineIsSwapped|SolrSinkFollows|MonitoringPort
 race: export CGO_ENABLED = 1
 race:
 	go test -race -short -timeout 30m $$(go list ./... | grep -v /e2e)
 	go build -race -o .cache/millrace-race ./cmd/millrace
-	MILLRACE='$(CURDIR)/.cache/millrace-race' go test -count=1 -timeout 30m -run '$(RACE_E2E)' -skip MorphlineIsSwapped ./cmd/millrace/e2e
+	MILLRACE='$(CURDIR)/.cache/millrace-race' go test -count=1 -timeout 30m -run '$(RACE_E2E)' -skip '$(NEED_SCRIPT)' ./cmd/millrace/e2e
 
 # A long run: make chaos KILLS=1000
 KILLS ?= 40
