@@ -28,15 +28,14 @@ const (
 // recipe is the source of all that shapes an entry. As a part of every key, it keeps code that
 // another release has metered from being run, with no version for anyone to forget.
 //
-//go:embed entry.go outline.go meter/*.go
+//go:embed compiler.go entry.go outline.go runtime.go leb128/*.go meter/*.go
 var recipe embed.FS
 
 var recipeDigest = sync.OnceValue(func() []byte {
 	digest := sha256.New()
-	fmt.Fprint(digest, meterLimits)
 	paths, _ := fs.Glob(recipe, "*.go")
-	ofMeter, _ := fs.Glob(recipe, "*/*.go")
-	for _, path := range append(paths, ofMeter...) {
+	ofPackages, _ := fs.Glob(recipe, "*/*.go")
+	for _, path := range append(paths, ofPackages...) {
 		source, _ := recipe.ReadFile(path)
 		digest.Write(source)
 	}

@@ -3,8 +3,9 @@ package sandbox
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"slices"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 const (
@@ -26,20 +27,18 @@ const (
 // machine code. It would otherwise validate the code at every start, and then hold on to it.
 func outlineOf(valid []byte) []byte {
 	outline, namesSegments := []byte(preamble), false
-	for rest := valid[len(preamble):]; len(rest) > 0; {
-		id := rest[0]
-		var content []byte
-		content, rest = cutSized(rest[1:])
+	for r := (leb128.Reader{Rest: valid[len(preamble):]}); len(r.Rest) > 0; {
+		id, content := r.Byte(), r.Sized()
 		switch {
 		case id == sectionDataCount:
 			namesSegments = true
 		case id == sectionCode:
-			count, _ := cutNumber(content)
-			content = append(appendNumber(nil, count), bytes.Repeat([]byte(trappingBody), count)...)
+			count := (&leb128.Reader{Rest: content}).Unsigned()
+			content = append(leb128.AppendUnsigned(nil, count), bytes.Repeat([]byte(trappingBody), count)...)
 		case id == sectionData && !namesSegments:
 			content = joinSegments(content)
 		}
-		outline = appendSized(append(outline, id), content)
+		outline = leb128.AppendSized(append(outline, id), content)
 	}
 	return outline
 }
@@ -70,50 +69,26 @@ func joinSegments(section []byte) []byte {
 		last.content = append(append(last.content, make([]byte, s.address-end)...), s.content...)
 		end = s.address + len(s.content)
 	}
-	out := appendNumber(nil, len(joined))
+	out := leb128.AppendUnsigned(nil, len(joined))
 	for _, s := range joined {
-		out = appendAddress(append(out, beforeAddress...), s.address)
-		out = appendSized(append(out, afterAddress...), s.content)
+		out = leb128.AppendSigned(append(out, beforeAddress...), int64(s.address))
+		out = leb128.AppendSized(append(out, afterAddress...), s.content)
 	}
 	return out
 }
 
 func plainSegments(section []byte) (segments []segment, allPlain bool) {
-	count, rest := cutNumber(section)
-	segments = make([]segment, count)
+	r := leb128.Reader{Rest: section}
+	segments = make([]segment, r.Unsigned())
 	for i := range segments {
-		encoded, plain := bytes.CutPrefix(rest, []byte(beforeAddress))
-		if !plain {
+		if string(r.Bytes(len(beforeAddress))) != beforeAddress {
 			return nil, false
 		}
-		segments[i].address, rest = cutNumber(encoded)
-		// The last byte of the address holds its sign.
-		if encoded[len(encoded)-len(rest)-1]&0x40 != 0 {
+		if segments[i].address = int(r.Signed()); segments[i].address < 0 {
 			return nil, false
 		}
-		segments[i].content, rest = cutSized(rest[len(afterAddress):])
+		r.Bytes(len(afterAddress))
+		segments[i].content = r.Sized()
 	}
 	return segments, true
-}
-
-func cutNumber(b []byte) (n int, rest []byte) {
-	value, size := binary.Uvarint(b)
-	return int(value), b[size:]
-}
-
-func cutSized(b []byte) (content, rest []byte) {
-	size, b := cutNumber(b)
-	return b[:size], b[size:]
-}
-
-func appendNumber(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) }
-
-func appendSized(b, content []byte) []byte { return append(appendNumber(b, len(content)), content...) }
-
-// appendAddress writes a signed number that is not negative.
-func appendAddress(b []byte, n int) []byte {
-	for ; n >= 0x40; n >>= 7 {
-		b = append(b, byte(n)|0x80)
-	}
-	return append(b, byte(n))
 }

@@ -6,17 +6,19 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"pgregory.net/rapid"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 // withData returns a module with one page of memory, these segments, and any sections between.
 func withData(between string, segments ...[]byte) []byte {
 	const memory, export = "\x05\x03\x01\x00\x01", "\x07\x05\x01\x01m\x02\x00"
-	data := append(appendNumber(nil, len(segments)), bytes.Join(segments, nil)...)
-	return appendSized(append([]byte(preamble+memory+export+between), sectionData), data)
+	data := append(leb128.AppendUnsigned(nil, len(segments)), bytes.Join(segments, nil)...)
+	return leb128.AppendSized(append([]byte(preamble+memory+export+between), sectionData), data)
 }
 
 func at(address int, content []byte) []byte {
-	return appendSized(append(appendAddress([]byte(beforeAddress), address), afterAddress...), content)
+	return leb128.AppendSized(append(leb128.AppendSigned([]byte(beforeAddress), int64(address)), afterAddress...), content)
 }
 
 func TestAnOutlineFillsMemoryAsItsModuleDoes(t *testing.T) {

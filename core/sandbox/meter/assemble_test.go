@@ -1,6 +1,10 @@
 package meter
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
+)
 
 // Instructions that only the tests use.
 const (
@@ -28,15 +32,15 @@ func code(parts ...any) []byte {
 	return b
 }
 
-func unsigned(n int) []byte             { return appendUnsigned(nil, n) }
-func i32(n int) []byte                  { return appendSigned([]byte{opI32Const}, int64(n)) }
-func text(s string) []byte              { return appendSized(nil, s) }
+func unsigned(n int) []byte             { return leb128.AppendUnsigned(nil, n) }
+func i32(n int) []byte                  { return leb128.AppendSigned([]byte{opI32Const}, int64(n)) }
+func text(s string) []byte              { return leb128.AppendSized(nil, s) }
 func repeat(n int, parts ...any) []byte { return bytes.Repeat(code(parts...), n) }
 func forever(parts ...any) []byte       { return code(opLoop, typeEmpty, code(parts...), opBr, 0, opEnd) }
 
 func vector(items ...[]byte) []byte { return code(unsigned(len(items)), bytes.Join(items, nil)) }
 
-func rawSection(id int, content ...any) []byte { return appendSized(code(id), code(content...)) }
+func rawSection(id int, content ...any) []byte { return leb128.AppendSized(code(id), code(content...)) }
 
 func rawModule(sections ...any) []byte { return code(magic, coreVersion, code(sections...)) }
 
@@ -88,7 +92,7 @@ func (m testModule) encode() []byte {
 	}
 	for _, f := range m.functions {
 		items[sectionFunction] = append(items[sectionFunction], code(f.signature))
-		items[sectionCode] = append(items[sectionCode], appendSized(nil, code(1, unsigned(f.locals), typeI32, f.code, opEnd)))
+		items[sectionCode] = append(items[sectionCode], leb128.AppendSized(nil, code(1, unsigned(f.locals), typeI32, f.code, opEnd)))
 	}
 	module := rawModule()
 	for _, id := range sectionOrder {

@@ -1,5 +1,7 @@
 package meter
 
+import "github.com/millrace/millrace/core/sandbox/leb128"
+
 const (
 	// These two are the limits that browsers set.
 	maxFunctionSize   = 7_654_321
@@ -58,7 +60,7 @@ func (m *rewriter) rewriteCode(s *section) {
 		if m.err != nil {
 			return
 		}
-		s.items = appendSized(s.items, function)
+		s.items = leb128.AppendSized(s.items, function)
 	}
 }
 
@@ -71,9 +73,9 @@ func (f *body) appendFunction(b []byte, s *signature) []byte {
 	f.rewriteInstructions()
 
 	if f.scratch {
-		b = append(append(appendUnsigned(b, groups+1), declarations...), 1, typeI32)
+		b = append(append(leb128.AppendUnsigned(b, groups+1), declarations...), 1, typeI32)
 	} else {
-		b = append(appendUnsigned(b, groups), declarations...)
+		b = append(leb128.AppendUnsigned(b, groups), declarations...)
 	}
 	var levels int64
 	if f.calls {

@@ -1,5 +1,7 @@
 package meter
 
+import "github.com/millrace/millrace/core/sandbox/leb128"
+
 // block is an open block, loop or if.
 type block struct {
 	at        int  // where it starts in the input
@@ -25,7 +27,7 @@ func (f *body) open(op byte) {
 		s := &f.types[index]
 		b.hasParams = s.params > 0
 		f.pass(s)
-		f.out = appendSigned(append(f.instead(), op), index)
+		f.out = leb128.AppendSigned(append(f.instead(), op), index)
 	}
 	b.entered = f.unpaid
 	f.blocks = append(f.blocks, b)

@@ -1,10 +1,10 @@
 package meter
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"unicode/utf8"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 // reader decodes the binary format. The first error sticks: from then on
@@ -64,35 +64,27 @@ func (r *reader) bytes(n int) []byte {
 func (r *reader) since(start int) []byte { return r.data[start:r.pos] }
 
 func (r *reader) u32() uint32 {
-	var value uint64
-	for shift := 0; shift < 32; shift += 7 {
-		b := r.byte()
-		value |= uint64(b&0x7f) << shift
-		if b < 0x80 && value <= math.MaxUint32 {
-			return uint32(value)
-		}
-	}
-	r.malformed("an integer is too large")
-	return 0
+	value, size := leb128.Unsigned(r.data[r.pos:r.end])
+	r.skipNumber(size)
+	return value
 }
 
 // signed reads a signed integer of the given width.
 func (r *reader) signed(bits int) int64 {
-	var value int64
-	for shift := 0; shift < bits; shift += 7 {
-		b := r.byte()
-		if b >= 0x80 {
-			value |= int64(b&0x7f) << shift
-			continue
-		}
-		top := int64(int8(b<<1) >> 1)
-		if sign := top >> (bits - shift - 1); sign != 0 && sign != -1 {
-			break
-		}
-		return value | top<<shift
+	value, size := leb128.Signed(r.data[r.pos:r.end], bits)
+	r.skipNumber(size)
+	return value
+}
+
+func (r *reader) skipNumber(size int) {
+	switch {
+	case size > 0:
+		r.pos += size
+	case size == 0:
+		r.malformed("unexpected end")
+	default:
+		r.malformed("an integer is too large")
 	}
-	r.malformed("an integer is too large")
-	return 0
 }
 
 // count reads a length. As every item takes a byte or more, a length beyond
@@ -148,20 +140,4 @@ func (r *reader) within(space string, index uint32, size int) uint32 {
 		return 0
 	}
 	return index
-}
-
-func appendUnsigned[T int | uint32](b []byte, value T) []byte {
-	return binary.AppendUvarint(b, uint64(value))
-}
-
-func appendSigned(b []byte, value int64) []byte {
-	for value < -0x40 || value >= 0x40 {
-		b = append(b, byte(value)|0x80)
-		value >>= 7
-	}
-	return append(b, byte(value)&0x7f)
-}
-
-func appendSized[T string | []byte](b []byte, content T) []byte {
-	return append(appendUnsigned(b, len(content)), content...)
 }

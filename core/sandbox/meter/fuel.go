@@ -1,6 +1,10 @@
 package meter
 
-import "math"
+import (
+	"math"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
+)
 
 // The meter is one i64 global: the fuel that is left in its upper half, the
 // call depth that is left in its lower. So a function's entry pays for both
@@ -47,8 +51,8 @@ func (m *rewriter) addMeter() {
 
 	imports := &m.sections[sectionImport]
 	for _, name := range [addedImportCount]string{TickName, OverflowName} {
-		imports.items = appendSized(appendSized(imports.items, TickModule), name)
-		imports.items = appendUnsigned(append(imports.items, kindFunction), void)
+		imports.items = leb128.AppendSized(leb128.AppendSized(imports.items, TickModule), name)
+		imports.items = leb128.AppendUnsigned(append(imports.items, kindFunction), void)
 		imports.count++
 	}
 
@@ -59,9 +63,9 @@ func (m *rewriter) addMeter() {
 	globals.count += 1 + len(m.referenceGlobals)
 
 	functions, code := &m.sections[sectionFunction], &m.sections[sectionCode]
-	functions.items = appendUnsigned(functions.items, void)
+	functions.items = leb128.AppendUnsigned(functions.items, void)
 	functions.count++
-	code.items = appendSized(code.items, m.refuelBody())
+	code.items = leb128.AppendSized(code.items, m.refuelBody())
 	code.count++
 }
 
@@ -133,7 +137,9 @@ func (m *rewriter) appendMeter(b []byte, op byte) []byte {
 }
 
 func appendIndexed(b []byte, op byte, index uint32) []byte {
-	return appendUnsigned(append(b, op), index)
+	return leb128.AppendUnsigned(append(b, op), index)
 }
 
-func appendI64(b []byte, value int64) []byte { return appendSigned(append(b, opI64Const), value) }
+func appendI64(b []byte, value int64) []byte {
+	return leb128.AppendSigned(append(b, opI64Const), value)
+}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 // Section ids.
@@ -154,13 +156,13 @@ func (m *rewriter) assemble() []byte {
 	out := append(make([]byte, 0, size), magic+coreVersion...)
 	for _, id := range sectionOrder {
 		if s := m.sections[id]; s.present || s.count > 0 {
-			count := appendUnsigned(nil, s.count)
-			out = appendUnsigned(append(out, id), len(count)+len(s.items))
+			count := leb128.AppendUnsigned(nil, s.count)
+			out = leb128.AppendUnsigned(append(out, id), len(count)+len(s.items))
 			out = append(append(out, count...), s.items...)
 		}
 	}
 	if names != nil {
-		out = appendSized(append(out, sectionCustom), names)
+		out = leb128.AppendSized(append(out, sectionCustom), names)
 	}
 	return out
 }

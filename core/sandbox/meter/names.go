@@ -3,6 +3,8 @@ package meter
 import (
 	"bytes"
 	"unicode"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 const (
@@ -29,19 +31,19 @@ func (m *rewriter) readCustomSection() {
 // never makes a module invalid.
 func (m *rewriter) shiftedNames() []byte {
 	r := &reader{data: m.names, end: len(m.names)}
-	out := appendSized(nil, nameSection)
+	out := leb128.AppendSized(nil, nameSection)
 	for r.more() {
 		switch id := r.byte(); id {
 		case namesOfModule:
-			r.sized(func() { out = appendSized(append(out, id), appendSized(nil, r.traceName())) })
+			r.sized(func() { out = leb128.AppendSized(append(out, id), leb128.AppendSized(nil, r.traceName())) })
 		case namesOfFunctions:
 			r.sized(func() {
 				entries := make([]byte, 0, r.end-r.pos)
 				n := r.each(func() {
 					function := r.index("function", len(m.functions))
-					entries = appendSized(appendUnsigned(entries, m.shifted(function)), r.traceName())
+					entries = leb128.AppendSized(leb128.AppendUnsigned(entries, m.shifted(function)), r.traceName())
 				})
-				out = appendSized(append(out, id), append(appendUnsigned(nil, n), entries...))
+				out = leb128.AppendSized(append(out, id), append(leb128.AppendUnsigned(nil, n), entries...))
 			})
 		default:
 			r.bytes(r.count())

@@ -1,5 +1,7 @@
 package meter
 
+import "github.com/millrace/millrace/core/sandbox/leb128"
+
 // Kinds of import and export.
 const (
 	kindFunction = iota
@@ -33,7 +35,7 @@ func (m *rewriter) readImport() {
 }
 
 func (m *rewriter) appendExport(b []byte) []byte {
-	b = appendSized(b, m.name())
+	b = leb128.AppendSized(b, m.name())
 	kind := m.byte()
 	var index uint32
 	switch kind {
@@ -48,7 +50,7 @@ func (m *rewriter) appendExport(b []byte) []byte {
 	default:
 		m.refuseKind(kind)
 	}
-	return appendUnsigned(append(b, kind), index)
+	return leb128.AppendUnsigned(append(b, kind), index)
 }
 
 func (m *rewriter) refuseKind(kind byte) {
@@ -110,8 +112,8 @@ func (m *rewriter) clampTables(s *section) {
 	}
 	share := uint32((limit - total) / max(growing, 1))
 	for _, t := range tables {
-		s.items = appendUnsigned(append(s.items, t.element, sizeHasMaximum), t.initial)
-		s.items = appendUnsigned(s.items, min(t.maximum, t.initial+share))
+		s.items = leb128.AppendUnsigned(append(s.items, t.element, sizeHasMaximum), t.initial)
+		s.items = leb128.AppendUnsigned(s.items, min(t.maximum, t.initial+share))
 	}
 }
 
@@ -126,7 +128,7 @@ func (m *rewriter) appendConstant(b []byte) []byte {
 	start := m.pos
 	switch op := m.byte(); op {
 	case opRefFunc:
-		b = appendUnsigned(append(b, op), m.declaredFunction())
+		b = leb128.AppendUnsigned(append(b, op), m.declaredFunction())
 		start = m.pos
 	case opI32Const:
 		m.signed(32)
@@ -168,13 +170,13 @@ func (m *rewriter) appendElementSegment(b []byte) []byte {
 	if flags > segmentInactive|segmentIndexed|segmentExpressions {
 		m.malformed("unknown kind %d of element segment", flags)
 	}
-	b = appendUnsigned(b, flags)
+	b = leb128.AppendUnsigned(b, flags)
 	switch flags &^ segmentExpressions {
 	case 0:
 		m.within("table", 0, m.tables)
 		b = m.appendConstant(b)
 	case segmentIndexed:
-		b = m.appendConstant(appendUnsigned(b, m.index("table", m.tables)))
+		b = m.appendConstant(leb128.AppendUnsigned(b, m.index("table", m.tables)))
 	}
 	expressions := flags&segmentExpressions != 0
 	if flags&^segmentExpressions != 0 {
@@ -188,12 +190,12 @@ func (m *rewriter) appendElementSegment(b []byte) []byte {
 	n := m.count()
 	m.elements += n
 	m.limit(m.elements, maxElements, "elements in its segments")
-	b = appendUnsigned(b, n)
+	b = leb128.AppendUnsigned(b, n)
 	for ; n > 0 && m.err == nil; n-- {
 		if expressions {
 			b = m.appendConstant(b)
 		} else {
-			b = appendUnsigned(b, m.declaredFunction())
+			b = leb128.AppendUnsigned(b, m.declaredFunction())
 		}
 	}
 	return b
@@ -231,7 +233,7 @@ func (m *rewriter) referenceGlobal(function uint32) uint32 {
 		global = m.meterGlobal() + 1 + uint32(len(m.referenceGlobals))
 		m.referenceGlobals[function] = global
 		m.referenceItems = append(m.referenceItems, typeFuncRef, 0, opRefFunc)
-		m.referenceItems = append(appendUnsigned(m.referenceItems, m.shifted(function)), opEnd)
+		m.referenceItems = append(leb128.AppendUnsigned(m.referenceItems, m.shifted(function)), opEnd)
 	}
 	return global
 }

@@ -1,6 +1,10 @@
 package meter
 
-import "math"
+import (
+	"math"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
+)
 
 // maxArity bounds the parameters and the results of a type, as browsers do.
 const maxArity = 1000
@@ -84,7 +88,7 @@ func (r *reader) sizeRange() (initial, maximum uint32) {
 // addType appends a type without parameters, and returns its index.
 func (m *rewriter) addType(results []byte) uint32 {
 	s := &m.sections[sectionType]
-	s.items = appendSized(append(s.items, typeFunction, 0), results)
+	s.items = leb128.AppendSized(append(s.items, typeFunction, 0), results)
 	s.count++
 	return uint32(s.count - 1)
 }
@@ -101,5 +105,5 @@ func (m *rewriter) appendResultType(b []byte, s *signature) []byte {
 	if s.resultType == 0 {
 		s.resultType = m.addType(results)
 	}
-	return appendSigned(b, int64(s.resultType))
+	return leb128.AppendSigned(b, int64(s.resultType))
 }

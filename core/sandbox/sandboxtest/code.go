@@ -5,6 +5,8 @@ package sandboxtest
 import (
 	"encoding/binary"
 	"strings"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 // Code is encoded instructions, or any other part of a module.
@@ -86,17 +88,11 @@ func Words(numbers ...int) string {
 	return string(words)
 }
 
-func unsigned(n int) Code { return Code(binary.AppendUvarint(nil, uint64(n))) }
+func unsigned(n int) Code { return Code(leb128.AppendUnsigned(nil, n)) }
 
-func signed(n int64) Code {
-	var b []byte
-	for ; n < -0x40 || n >= 0x40; n >>= 7 {
-		b = append(b, byte(n)|0x80)
-	}
-	return Code(append(b, byte(n)&0x7f))
-}
+func signed(n int64) Code { return Code(leb128.AppendSigned(nil, n)) }
 
-func sized[T ~string](content T) Code { return unsigned(len(content)) + Code(content) }
+func sized[T ~string](content T) Code { return Code(leb128.AppendSized(nil, content)) }
 
 func vector(items ...Code) Code {
 	encoded := []byte(unsigned(len(items)))

@@ -21,13 +21,13 @@ var neverReturning = regexp.MustCompile(`^runtime\.(morestack(_noctxt)?|sigpanic
 	`panic(Bounds|divide|shift|wrap|rangestate|dottype[EI]|unsafe[a-z]+|makeslice(len|cap))|(panic|goPanic)(Index|Slice)\w*)$`)
 
 func (p *parser) call(op opcode) {
-	index := p.unsigned()
+	index := p.Unsigned()
 	s, isGo, name, operands := p.types[0], true, "", 2
 	if op == opCall {
 		s, isGo, name = p.types[p.functions[index]], p.isGoFunction(index), p.names[index]
 		operands = len(s.params)
 	} else {
-		require(index == 0 && p.byte() == 0, "it calls through the table with a convention of its own")
+		require(index == 0 && p.Byte() == 0, "it calls through the table with a convention of its own")
 	}
 	call := &node{op, int64(index), p.take(operands), none}
 	if isGo && p.inline(name) {
@@ -41,6 +41,7 @@ func (p *parser) call(op opcode) {
 	call.result = s.results[0]
 	result := p.hold(call)
 	if !isGo {
+		// The stack stays where it is, as long as no import of the sandbox calls back into the guest.
 		p.push(result)
 		return
 	}

@@ -3,6 +3,8 @@ package tune
 import (
 	"maps"
 	"slices"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 // wazero leaves out a bounds check if it has made one of the same value with a higher offset. So
@@ -16,7 +18,7 @@ const (
 )
 
 // withSparePage is the memory section: one memory, without a maximum.
-func (m *module) withSparePage() []byte { return appendUnsigned([]byte{1, 0}, m.firstPages+1) }
+func (m *module) withSparePage() []byte { return leb128.AppendUnsigned([]byte{1, 0}, m.firstPages+1) }
 
 func withoutSparePage(size *node) *node { return apply(opI32Sub, i32, size, constant(1)) }
 

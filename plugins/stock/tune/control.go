@@ -5,7 +5,7 @@ import "slices"
 // control ends the block in hand, except where a scope merely opens.
 func (p *parser) control(op opcode) {
 	if op == opBlock || op == opLoop || op == opIf {
-		require(p.byte() == none, "a block has a result")
+		require(p.Byte() == none, "a block has a result")
 	}
 	switch op {
 	case opBlock:
@@ -79,7 +79,7 @@ func (p *parser) close() {
 
 // destination reads a branch's label. A jump by way of the switch goes straight to its block.
 func (p *parser) destination() *block {
-	depth := p.unsigned()
+	depth := p.Unsigned()
 	require(depth < len(p.scopes), "it branches out of the function")
 	target := p.scopes[len(p.scopes)-1-depth].target
 	if target != p.dispatch {
@@ -96,8 +96,8 @@ func (p *parser) destination() *block {
 func (p *parser) openingSwitch() {
 	pc := p.pop()
 	require(p.table == nil && pc.op == opLocalGet && pc.value == localPC && len(p.current.statements) == 0, "it has a switch of its own")
-	for range p.unsigned() + 1 {
-		p.table = append(p.table, p.scopes[len(p.scopes)-1-p.unsigned()].target)
+	for range p.Unsigned() + 1 {
+		p.table = append(p.table, p.scopes[len(p.scopes)-1-p.Unsigned()].target)
 	}
 	for _, s := range p.scopes {
 		if s.op == opLoop {

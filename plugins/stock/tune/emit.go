@@ -1,6 +1,10 @@
 package tune
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
+)
 
 // emitter writes a graph as nested blocks, following its dominators (Ramsey, "Beyond Relooper", 2022).
 type emitter struct {
@@ -12,7 +16,7 @@ type emitter struct {
 // emitBody takes the locals that are not parameters.
 func emitBody(entry *block, locals []valueType) []byte {
 	analyse(entry)
-	e := &emitter{code: appendUnsigned(nil, len(locals))}
+	e := &emitter{code: leb128.AppendUnsigned(nil, len(locals))}
 	for _, t := range locals {
 		e.code = append(e.code, 1, t)
 	}
@@ -67,7 +71,7 @@ func (e *emitter) edge(from, to *block) {
 	}
 	for depth := range e.scopes {
 		if e.scopes[len(e.scopes)-1-depth] == to {
-			e.code = appendUnsigned(appendOp(e.code, opBr), depth)
+			e.code = leb128.AppendUnsigned(appendOp(e.code, opBr), depth)
 			return
 		}
 	}

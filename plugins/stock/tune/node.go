@@ -1,6 +1,10 @@
 package tune
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
+)
 
 type valueType = byte
 
@@ -173,11 +177,11 @@ func (n *node) appendTo(b []byte) []byte {
 	b = appendOp(b, n.op)
 	switch n.op {
 	case opCall, opLocalGet, opLocalSet, opGlobalGet, opGlobalSet:
-		return appendUnsigned(b, n.value)
+		return leb128.AppendUnsigned(b, n.value)
 	case opCallIndirect:
-		return append(appendUnsigned(b, n.value), 0)
+		return append(leb128.AppendUnsigned(b, n.value), 0)
 	case opI32Const, opI64Const:
-		return appendSigned(b, n.value)
+		return leb128.AppendSigned(b, n.value)
 	case opF32Const:
 		return binary.LittleEndian.AppendUint32(b, uint32(n.value))
 	case opF64Const:
@@ -188,7 +192,7 @@ func (n *node) appendTo(b []byte) []byte {
 		return append(b, 0, 0)
 	}
 	if n.op.accessesMemory() {
-		return appendUnsigned(append(b, 0), n.value) // The alignment is only a hint.
+		return leb128.AppendUnsigned(append(b, 0), n.value) // The alignment is only a hint.
 	}
 	return b
 }

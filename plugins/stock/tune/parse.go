@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 // readsSP is "global.get 0, local.set 1", with which the compiler opens a function.
@@ -14,7 +16,7 @@ var readsSP = []byte{byte(opGlobalGet), globalSP, byte(opLocalSet), localSP}
 type parser struct {
 	*module
 	*function
-	reader
+	leb128.Reader
 
 	// current is the block in hand, and dead says that nothing leads to it.
 	current *block
@@ -47,13 +49,13 @@ type scope struct {
 
 func parse(m *module, body []byte) *function {
 	f := &function{locals: []valueType{i32}, entry: new(block)}
-	p := &parser{module: m, function: f, reader: reader{body}, current: f.entry, spAt: map[*block]int64{}, isResumed: map[*block]bool{}}
-	for range p.unsigned() {
-		count := p.unsigned()
-		f.locals = append(f.locals, slices.Repeat([]valueType{p.byte()}, count)...)
+	p := &parser{module: m, function: f, Reader: leb128.Reader{Rest: body}, current: f.entry, spAt: map[*block]int64{}, isResumed: map[*block]bool{}}
+	for range p.Unsigned() {
+		count := p.Unsigned()
+		f.locals = append(f.locals, slices.Repeat([]valueType{p.Byte()}, count)...)
 	}
-	require(bytes.HasPrefix(p.rest, readsSP), "it keeps no copy of the stack pointer")
-	for len(p.rest) > 1 {
+	require(bytes.HasPrefix(p.Rest, readsSP), "it keeps no copy of the stack pointer")
+	for len(p.Rest) > 1 {
 		p.instruction()
 	}
 	if len(p.stack) > 0 {
@@ -70,9 +72,9 @@ func parse(m *module, body []byte) *function {
 }
 
 func (p *parser) instruction() {
-	op := opcode(p.byte())
+	op := opcode(p.Byte())
 	if op == prefixBulk>>8 {
-		op = prefixBulk | opcode(p.byte())
+		op = prefixBulk | opcode(p.Byte())
 	}
 	switch op {
 	case opNop:
@@ -90,7 +92,7 @@ func (p *parser) instruction() {
 		operands := p.take(3)
 		p.push(apply(op, operands[0].result, operands...))
 	case opLocalGet, opLocalSet, opLocalTee, opGlobalGet, opGlobalSet:
-		p.variable(op, p.unsigned())
+		p.variable(op, p.Unsigned())
 	default:
 		p.plain(op)
 	}
@@ -131,21 +133,21 @@ func (p *parser) plain(op opcode) {
 	n := apply(op, shapes[shape].result, p.take(shapes[shape].operands)...)
 	switch {
 	case op.accessesMemory():
-		p.unsigned()
-		n.value = int64(p.unsigned())
+		p.Unsigned()
+		n.value = int64(p.Unsigned())
 	case op == opI32Const, op == opI64Const:
-		n.value = p.signed()
+		n.value = p.Signed()
 	case op == opF32Const:
-		n.value = int64(binary.LittleEndian.Uint32(p.bytes(4)))
+		n.value = int64(binary.LittleEndian.Uint32(p.Bytes(4)))
 	case op == opF64Const:
-		n.value = int64(binary.LittleEndian.Uint64(p.bytes(8)))
+		n.value = int64(binary.LittleEndian.Uint64(p.Bytes(8)))
 	case op == opMemorySize:
-		p.byte()
+		p.Byte()
 		n = withoutSparePage(n)
 	case op == opMemoryGrow, op == opMemoryFill:
-		p.byte()
+		p.Byte()
 	case op == opMemoryCopy:
-		p.bytes(2)
+		p.Bytes(2)
 	}
 	switch {
 	case op == opMemoryCopy, op == opMemoryFill:

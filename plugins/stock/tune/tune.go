@@ -12,10 +12,11 @@
 package tune
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/millrace/millrace/core/sandbox/leb128"
 )
 
 const (
@@ -66,13 +67,13 @@ func Module(wasm []byte) (tuned []byte, report Report, err error) {
 			err = fmt.Errorf("not a module as Go's linker writes it: %v", problem)
 		}
 	}()
-	r, m := reader{wasm}, &module{names: map[int]string{}}
-	if string(r.bytes(len(preamble))) != preamble {
+	r, m := leb128.Reader{Rest: wasm}, &module{names: map[int]string{}}
+	if string(r.Bytes(len(preamble))) != preamble {
 		return nil, report, errors.New("not a WebAssembly module")
 	}
 	var sections []section
-	for len(r.rest) > 0 {
-		s := section{r.byte(), r.sized()}
+	for len(r.Rest) > 0 {
+		s := section{r.Byte(), r.Sized()}
 		sections = append(sections, s)
 		m.read(s)
 	}
@@ -87,59 +88,59 @@ func Module(wasm []byte) (tuned []byte, report Report, err error) {
 		case sectionCode:
 			s.content = m.tuneCode(s.content, &report)
 		}
-		tuned = appendSized(append(tuned, s.id), s.content)
+		tuned = leb128.AppendSized(append(tuned, s.id), s.content)
 	}
 	return tuned, report, nil
 }
 
 func (m *module) read(s section) {
-	r := reader{s.content}
+	r := leb128.Reader{Rest: s.content}
 	switch s.id {
 	case sectionType:
-		for range r.unsigned() {
-			r.byte()
-			m.types = append(m.types, signature{r.sized(), r.sized()})
+		for range r.Unsigned() {
+			r.Byte()
+			m.types = append(m.types, signature{r.Sized(), r.Sized()})
 		}
 	case sectionImport:
-		for m.imports = r.unsigned(); len(m.functions) < m.imports; {
-			if _, _, kind := r.sized(), r.sized(), r.byte(); kind != 0 {
+		for m.imports = r.Unsigned(); len(m.functions) < m.imports; {
+			if _, _, kind := r.Sized(), r.Sized(), r.Byte(); kind != 0 {
 				panic("it imports something other than a function")
 			}
-			m.functions = append(m.functions, r.unsigned())
+			m.functions = append(m.functions, r.Unsigned())
 		}
 	case sectionFunction:
-		for range r.unsigned() {
-			m.functions = append(m.functions, r.unsigned())
+		for range r.Unsigned() {
+			m.functions = append(m.functions, r.Unsigned())
 		}
 	case sectionMemory:
-		if count, hasMaximum := r.unsigned(), r.byte(); count != 1 || hasMaximum != 0 {
+		if count, hasMaximum := r.Unsigned(), r.Byte(); count != 1 || hasMaximum != 0 {
 			panic("it does not have one memory without a maximum")
 		}
-		m.firstPages = r.unsigned()
+		m.firstPages = r.Unsigned()
 	case sectionCustom:
-		switch string(r.sized()) {
+		switch string(r.Sized()) {
 		case "name":
-			r.byte()
-			r.unsigned()
-			for range r.unsigned() {
-				index := r.unsigned()
-				m.names[index] = string(r.sized())
+			r.Byte()
+			r.Unsigned()
+			for range r.Unsigned() {
+				index := r.Unsigned()
+				m.names[index] = string(r.Sized())
 			}
 		case "producers":
 			// The first field is the language, with one name and its version.
-			_, _, _, _ = r.unsigned(), r.sized(), r.unsigned(), r.sized()
-			m.compiler, _, _ = strings.Cut(string(r.sized()), " ")
+			_, _, _, _ = r.Unsigned(), r.Sized(), r.Unsigned(), r.Sized()
+			m.compiler, _, _ = strings.Cut(string(r.Sized()), " ")
 		}
 	}
 }
 
 func (m *module) tuneCode(code []byte, report *Report) []byte {
-	r := reader{code}
-	count := r.unsigned()
-	tuned, hidesSparePage := binary.AppendUvarint(nil, uint64(count)), false
+	r := leb128.Reader{Rest: code}
+	count := r.Unsigned()
+	tuned, hidesSparePage := leb128.AppendUnsigned(nil, count), false
 	for i := range count {
 		index := m.imports + i
-		body, name := r.sized(), m.names[index]
+		body, name := r.Sized(), m.names[index]
 		if routine := routines[name]; routine != nil {
 			body = routine()
 			report.Tuned++
@@ -150,7 +151,7 @@ func (m *module) tuneCode(code []byte, report *Report) []byte {
 		} else {
 			report.Left[name] = string(obstacle)
 		}
-		tuned = appendSized(tuned, body)
+		tuned = leb128.AppendSized(tuned, body)
 	}
 	if !hidesSparePage {
 		panic("it has no " + memorySizeFunction + " that can be tuned")
