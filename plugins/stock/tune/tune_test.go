@@ -38,7 +38,8 @@ func TestATunedProgramPrintsWhatANativeOneDoes(t *testing.T) {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	if report.Left["main.tangle"] != "a loop has two ways in" || len(report.Left) > report.Tuned/20 || report.Left["main.resumeInLoops"]+report.Left["main.recovered"] != "" {
+	if report.Left["main.tangle"] != "a loop has two ways in" || report.Left["main.largeFrame"] != "its frame is too large" ||
+		len(report.Left) > report.Tuned/20 || report.Left["main.resumeInLoops"]+report.Left["main.recovered"] != "" {
 		t.Errorf("tuned %d, and left %q", report.Tuned, report.Left)
 	}
 	want, err := exec.Command("go", "run", "./testdata/program").Output()

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"unsafe"
 )
 
 var random = rand.New(rand.NewPCG(1, 2))
@@ -22,6 +23,8 @@ func main() {
 	fmt.Println("moving stacks:", moveStacks())
 	fmt.Println("collecting:", collect())
 	fmt.Println("panics:", panics())
+	fmt.Println("leaving early:", leaveEarly())
+	fmt.Println("between tuned callers:", aroundLargeFrame(4))
 	fmt.Println("bytes:", searchAndCompare())
 	fmt.Println("copies:", copies())
 	fmt.Println("tangled loops:", tangle(1000))
@@ -146,6 +149,13 @@ func neverReturns() (text string) {
 	panic("at once")
 }
 
+type word string
+
+func (w word) String() string { return string(w) }
+
+// stringer panics in the wrapper that the compiler makes for a method.
+var stringer fmt.Stringer = (*word)(nil)
+
 func panics() (texts []string) {
 	var (
 		nothing *tree
@@ -160,10 +170,58 @@ func panics() (texts []string) {
 		func() { short[0] = boxed.(int) },
 		func() { short[0] = 1 << (short[1] - 1) },
 		func() { defer panic("second"); panic("first") },
+		func() { _ = stringer.String() },
+		func() { short[0] = [3]int(short)[2] },
+		func() { short = make([]int, short[1]-1) },
+		func() { short = unsafe.Slice(&short[0], short[1]-1) },
+		func() {
+			for range func(yield func() bool) { yield(); yield() } {
+				break
+			}
+		},
 	} {
 		texts = append(texts, recovered(fail), recoveredInLoop(fail))
 	}
 	return append(texts, neverReturns())
+}
+
+// leaveEarly ends a goroutine from within an iterator, with deferred calls that switch goroutines.
+func leaveEarly() (order []int) {
+	steps := make(chan int)
+	go func() {
+		defer close(steps)
+		for square := range numbers {
+			defer func() { steps <- square }()
+			if square > 20 {
+				runtime.Goexit()
+			}
+		}
+	}()
+	for step := range steps {
+		order = append(order, step)
+	}
+	return order
+}
+
+// largeFrame is not tuned, and moves the stack under callers that are.
+//
+//go:noinline
+func largeFrame(depth int, above *int) int {
+	var here [5000]int
+	here[depth*1000] = *above
+	runtime.GC()
+	*above += aroundLargeFrame(depth - 1)
+	return here[depth*1000] + here[depth]
+}
+
+//go:noinline
+func aroundLargeFrame(depth int) (sum int) {
+	for i := range depth {
+		sum += i + 1
+		added := largeFrame(depth, &sum)
+		sum += added
+	}
+	return sum
 }
 
 // searchAndCompare tries every length and place around the size of a vector.
@@ -185,12 +243,17 @@ func move[T any](to, from *T) {
 	*from = *new(T)
 }
 
+//go:noinline
+func overlap[T any](to, from *T) { *to = *from }
+
 func moveWithin[T any](view func([]byte) *T) []byte {
 	memory := make([]byte, 400)
 	for i := range memory {
 		memory[i] = byte(i)
 	}
 	move(view(memory[3:]), view(memory[200:]))
+	overlap(view(memory[260:]), view(memory[265:]))
+	overlap(view(memory[270:]), view(memory[263:]))
 	copy(memory[5:], memory[:100])
 	clear(memory[50 : random.IntN(10)+60])
 	return memory
