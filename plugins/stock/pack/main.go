@@ -40,6 +40,7 @@ func pack(in, out string) error {
 	}
 	// Tests build side by side, and none may embed half a file.
 	temporary := fmt.Sprintf("%s.%d", out, os.Getpid())
+	defer os.Remove(temporary)
 	if err := os.WriteFile(temporary, encoder.EncodeAll(wasm, nil), 0o644); err != nil {
 		return err
 	}
