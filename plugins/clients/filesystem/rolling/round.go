@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math/bits"
 	"path"
 	"slices"
 	"strings"
@@ -137,9 +138,21 @@ type workspace struct {
 	// data lies somewhere in memory.
 	data, memory []byte
 	checksum     uint32
+	home         *spare.List[workspace]
 }
 
-var workspaces spare.List[workspace]
+// bitsPerClass keeps workspaces apart whose sizes differ by a factor of 16. In a single list, a busy
+// file would get each quiet file's workspace in turn, and leave them all as large as its own.
+const bitsPerClass = 4
+
+var workspaces [bits.UintSize/bitsPerClass + 1]spare.List[workspace]
+
+func workspaceFor(size int) *workspace {
+	home := &workspaces[bits.Len(uint(size))/bitsPerClass]
+	w := home.Get()
+	w.home = home
+	return w
+}
 
 func (f *file) encode(delivery *component.Delivery) {
 	size := 0
@@ -150,7 +163,7 @@ func (f *file) encode(delivery *component.Delivery) {
 	if _, isDivisible := f.encoder.(serializer.Divisible); isDivisible {
 		step = eventsPerStep
 	}
-	w := workspaces.Get()
+	w := workspaceFor(size)
 	w.data, w.checksum = disk.Aligned(&w.memory, f.size, size), 0
 	for indexes := range slices.Chunk(f.pending, step) {
 		w.events = slices.Grow(w.events[:0], len(indexes))
@@ -178,7 +191,7 @@ func (f *file) write(ctx context.Context) error {
 	if err := write(ctx, w.data); err != nil {
 		return err // A late write may still be reading the workspace.
 	}
-	workspaces.Put(w)
+	w.home.Put(w)
 	return nil
 }
 
