@@ -24,8 +24,7 @@ func (f *folderFlags) register(command *cobra.Command) {
 func (f *folderFlags) findRunning() (state.Folder, error) {
 	if f.stateDir == "" {
 		running := slices.DeleteFunc(state.Find(f.name), func(folder state.Folder) bool {
-			_, err := admin.Client{StateDir: folder.Dir}.Status()
-			return errors.Is(explainSilence(folder, err), errStopped)
+			return errors.Is(explainSilence(folder, admin.Client{StateDir: folder.Dir}.Knock()), errStopped)
 		})
 		if len(running) == 1 {
 			return running[0], nil

@@ -25,6 +25,15 @@ const patience = 10 * time.Second
 // Client reaches the agent that is running on a state folder.
 type Client struct{ StateDir string }
 
+// Knock connects and asks nothing, so it does not wait for an agent that hangs.
+func (c Client) Knock() error {
+	connection, err := atSocket(c.StateDir, net.Dial)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
 // Status is agent.Agent's.
 func (c Client) Status() (now status.Agent, err error) {
 	err = c.ask(statusPath, &now)

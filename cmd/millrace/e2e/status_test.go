@@ -85,6 +85,22 @@ func TestStatusSaysWhyNothingFlows(t *testing.T) {
 	w.expect(3, "status", "is not running")
 }
 
+func TestStatusAndTapPassOverStoppedAgentsOfTheSameName(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	for _, name := range []string{"stopped.conf", "killed.conf", "running.conf"} {
+		w.write(name, textFlow)
+	}
+	w.start("agent", "-f", "stopped.conf").stop()
+	w.start("agent", "-f", "killed.conf").kill()
+	w.expect(2, "status", "several agents fit")
+
+	a := w.start("agent", "-f", "running.conf")
+	w.expect(0, "status -n a1", "idle: ")
+	w.expect(2, "tap", "name a component to watch")
+	a.stop()
+}
+
 func TestTapShowsBothSidesAsText(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
