@@ -28,6 +28,22 @@ func pageAddress(flag string) (string, error) {
 	return flag, nil
 }
 
+// refuseMonitoring refuses the types of monitoring other than http.
+func refuseMonitoring(properties map[string]string) error {
+	const instead = "use -D" + monitoringType + "=http with -D" + monitoringPort + ", and have your monitor poll that port"
+	switch kind := properties[monitoringType]; strings.ToLower(kind) {
+	case "", "http", "org.apache.flume.instrumentation.http.httpmetricsserver":
+		return nil
+	case "ganglia", "org.apache.flume.instrumentation.gangliaserver":
+		return fmt.Errorf("-D%s: Millrace does not report to Ganglia; %s", monitoringType, instead)
+	default:
+		if strings.Contains(kind, ".") {
+			return fmt.Errorf("-D%s: the Java class %q cannot be loaded; %s", monitoringType, kind, instead)
+		}
+		return fmt.Errorf("-D%s: unknown type %q; %s", monitoringType, kind, instead)
+	}
+}
+
 // monitoringAddress is that of Flume's monitoring port, which as in Flume is on every interface.
 func monitoringAddress(properties map[string]string) (string, error) {
 	if properties[monitoringType] == "" {

@@ -72,25 +72,6 @@ func adviceOnFlag(command *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see %q", err, command.CommandPath()+" --help")
 }
 
-// refuseMonitoring refuses the types of monitoring other than http.
-func refuseMonitoring(properties map[string]string) error {
-	const (
-		property = monitoringType
-		instead  = "use -D" + property + "=http with -D" + monitoringPort + ", and have your monitor poll that port"
-	)
-	switch kind := properties[property]; strings.ToLower(kind) {
-	case "", "http", "org.apache.flume.instrumentation.http.httpmetricsserver":
-		return nil
-	case "ganglia", "org.apache.flume.instrumentation.gangliaserver":
-		return fmt.Errorf("-D%s: Millrace does not report to Ganglia; %s", property, instead)
-	default:
-		if strings.Contains(kind, ".") {
-			return fmt.Errorf("-D%s: the Java class %q cannot be loaded; %s", property, kind, instead)
-		}
-		return fmt.Errorf("-D%s: unknown type %q; %s", property, kind, instead)
-	}
-}
-
 // noArguments refuses stray words, and knows a dash that a web page has prettified.
 func noArguments(command *cobra.Command, args []string) error {
 	for _, arg := range args {
