@@ -29,22 +29,30 @@ func TestConformanceWithNativeInterceptors(t *testing.T) {
 }
 
 func runCases(t *testing.T, pattern string, flags ...string) {
-	paths, err := filepath.Glob("testdata/conformance/" + pattern + ".txtar")
+	eachArchive(t, "conformance/"+pattern, func(t *testing.T, name string, archive *txtar.Archive) {
+		w := newWorkspace(t)
+		if strings.HasPrefix(name, "morphline-") {
+			w.needMorphlines()
+		}
+		c := conformanceCase{workspace: w, flags: flags, view: view{w: w, headerMasks: map[string]*regexp2.Regexp{}}}
+		c.run(archive)
+	})
+}
+
+// eachArchive runs a parallel subtest for each txtar file in testdata that matches the pattern.
+func eachArchive(t *testing.T, pattern string, test func(t *testing.T, name string, archive *txtar.Archive)) {
+	paths, err := filepath.Glob("testdata/" + pattern + ".txtar")
 	must(t, err)
 	if len(paths) == 0 {
 		t.Fatalf("no case matches %s", pattern)
 	}
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+		name := strings.TrimSuffix(filepath.Base(path), ".txtar")
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
-			w := newWorkspace(t)
-			if strings.HasPrefix(filepath.Base(path), "morphline-") {
-				w.needMorphlines()
-			}
-			c := conformanceCase{workspace: w, flags: flags, view: view{w: w, headerMasks: map[string]*regexp2.Regexp{}}}
-			c.run(archive)
+			test(t, name, archive)
 		})
 	}
 }

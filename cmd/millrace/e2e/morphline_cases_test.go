@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/base64"
 	"encoding/json"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,28 +54,20 @@ func morphline(commands string) string {
 }
 
 func runMorphCases(t *testing.T, flags ...string) {
-	paths, err := filepath.Glob("testdata/morphline/*.txtar")
-	if len(paths) == 0 {
-		t.Fatalf("there are no cases: %v", err)
-	}
-	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			archive, err := txtar.ParseFile(path)
-			must(t, err)
-			w := newMorphWorkspace(t)
-			for _, file := range archive.Files {
-				name, isEncoded := strings.CutSuffix(file.Name, ".base64")
-				if isEncoded {
-					file.Data, err = base64.StdEncoding.DecodeString(string(file.Data))
-					must(t, err)
-				}
-				w.writeBytes(name, file.Data)
+	eachArchive(t, "morphline/*", func(t *testing.T, _ string, archive *txtar.Archive) {
+		w := newMorphWorkspace(t)
+		for _, file := range archive.Files {
+			name, isEncoded := strings.CutSuffix(file.Name, ".base64")
+			if isEncoded {
+				decoded, err := base64.StdEncoding.DecodeString(string(file.Data))
+				must(t, err)
+				file.Data = decoded
 			}
-			args := append(append([]string{"morph"}, flags...), shellWords(w.read("args"))...)
-			checkMorph(t, w.run(append(args, "./morphline.conf", "input")...), w.read("want"))
-		})
-	}
+			w.writeBytes(name, file.Data)
+		}
+		args := append(append([]string{"morph"}, flags...), shellWords(w.read("args"))...)
+		checkMorph(t, w.run(append(args, "./morphline.conf", "input")...), w.read("want"))
+	})
 }
 
 func checkMorph(t *testing.T, got result, want string) {
