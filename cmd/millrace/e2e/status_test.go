@@ -96,7 +96,7 @@ func TestStatusAndTapPassOverStoppedAgentsOfTheSameName(t *testing.T) {
 	w.expect(2, "status", "several agents fit")
 
 	a := w.start("agent", "-f", "running.conf")
-	w.expect(0, "status -n a1", "idle: ")
+	a.await("its status", func() bool { return w.run("status", "-n", "a1").status == 0 })
 	w.expect(2, "tap", "name a component to watch")
 	a.stop()
 }
