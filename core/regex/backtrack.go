@@ -5,8 +5,8 @@ import (
 	"unicode/utf8"
 )
 
-// shortRun is the length from which a run is left to the loops that are faster on long ones.
-const shortRun = 8
+// shortRun is the length from which a run is left to the loops that poll.
+const shortRun = 256
 
 // frame is an entry of the backtracker's stack. What it holds depends on the instruction that left it:
 //
@@ -42,12 +42,8 @@ func (m *Matcher) backtrack(start int) bool {
 			pos = -1
 		case opFail:
 			pos = -1
-		case opByte:
-			if pos < len(input) && input[pos] == in.text[0] {
-				pos++
-			} else {
-				pos = -1
-			}
+		case opStretch:
+			pos = m.pass(&in.stretch, pos)
 		case opLiteral:
 			m.fuel -= len(in.text) / 16
 			if end := pos + len(in.text); end <= len(input) && string(input[pos:end]) == in.text {
@@ -63,12 +59,14 @@ func (m *Matcher) backtrack(start int) bool {
 			} else {
 				pos = -1
 			}
-		case opRun:
-			_, pos = m.run(in, pos)
-		case opGreedyRun:
+		case opRun, opGreedyRun:
 			var lowest int
-			if lowest, pos = m.run(in, pos); pos > lowest {
+			if lowest, pos = m.run(in, pos); in.op == opGreedyRun && pos > lowest {
 				m.push(in, pos, lowest)
+			}
+			if pos >= 0 && in.next.op == opStretch && m.fuel >= 0 {
+				in = in.next
+				pos = m.pass(&in.stretch, pos)
 			}
 		case opLazyRun:
 			var taken int
@@ -215,16 +213,15 @@ func (m *Matcher) advance(f *frame) bool {
 
 // run returns where the shortest and the longest run from pos end, or -1 twice.
 func (m *Matcher) run(in *instruction, pos int) (shortest, longest int) {
-	// Most runs are a few ASCII characters, and end before any call or poll is needed.
-	input, end := m.input, pos
-	for last := pos + min(in.max, shortRun); end < last && in.class.hasASCIIAt(input, end); {
-		end++
-	}
-	if taken := end - pos; taken == in.max || taken < shortRun && (end == len(input) || input[end] < utf8.RuneSelf) {
-		if m.fuel -= taken; taken < in.min {
-			return -1, -1
+	// Most runs are some ASCII characters, and end before a poll is needed.
+	if input := m.input; in.class.stops == nil || in.max != unbounded {
+		taken := in.class.countASCII(input[pos:], min(in.max, shortRun))
+		if end := pos + taken; taken == in.max || taken < shortRun && (end == len(input) || input[end] < utf8.RuneSelf) {
+			if m.fuel -= taken; taken < in.min {
+				return -1, -1
+			}
+			return pos + in.min, end
 		}
-		return pos + in.min, end
 	}
 	switch in.min {
 	case 0:

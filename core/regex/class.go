@@ -2,6 +2,7 @@ package regex
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -42,16 +43,24 @@ type class struct {
 	// if every other character is a member.
 	skip [256]bool
 
-	// stop is the only character that is not a member, as in [^"], if it is ASCII. Otherwise it is -1.
-	stop int
+	// ends is 0 for the ASCII members, and 1 for all other bytes.
+	ends [256]uint8
+
+	// stops are the characters that are not members, as in [^"], if they are few and ASCII.
+	stops []byte
 }
 
 func newClass(set runeSet) *class {
-	c := &class{set: slices.Clone(set), stop: -1}
+	c := &class{set: slices.Clone(set)}
 	for _, r := range set {
 		for b := r.lo; b <= min(r.hi, unicode.MaxASCII); b++ {
 			c.skip[b] = true
 			c.first.add(byte(b))
+		}
+	}
+	for b, isMember := range c.skip {
+		if !isMember {
+			c.ends[b] = 1
 		}
 	}
 	if len(set) == 0 || set[len(set)-1].hi < utf8.RuneSelf {
@@ -62,9 +71,8 @@ func newClass(set runeSet) *class {
 		for b := utf8.RuneSelf; b < len(c.skip); b++ {
 			c.skip[b] = true
 		}
-		if others := set.complement(); len(others) == 1 && others[0].lo == others[0].hi {
-			c.stop = int(others[0].lo)
-		}
+		others := byteSet{^c.first[0], ^c.first[1]}
+		c.stops = others.few()
 	}
 	return c
 }
@@ -95,13 +103,34 @@ func (c *class) matchAt(input []byte, pos int) int {
 	return 0
 }
 
+// countASCII counts the ASCII members with which input begins, up to most. It takes eight at a
+// time, since a branch for each would be mispredicted at the end of nearly every run.
+func (c *class) countASCII(input []byte, most int) int {
+	ends, count := &c.ends, 0
+	for ; count < most && len(input)-count >= 8; count += 8 {
+		b := (*[8]byte)(input[count:])
+		found := uint(ends[b[0]]) | uint(ends[b[1]])<<1 | uint(ends[b[2]])<<2 | uint(ends[b[3]])<<3 |
+			uint(ends[b[4]])<<4 | uint(ends[b[5]])<<5 | uint(ends[b[6]])<<6 | uint(ends[b[7]])<<7
+		if found != 0 {
+			return min(most, count+bits.TrailingZeros(found))
+		}
+	}
+	for count < most && count < len(input) && ends[input[count]] == 0 {
+		count++
+	}
+	return min(most, count)
+}
+
 // span returns the end of the run of members that begins at pos.
 func (c *class) span(input []byte, pos int) int {
-	if c.stop >= 0 {
-		if n := bytes.IndexByte(input[pos:], byte(c.stop)); n >= 0 {
+	if len(c.stops) == 1 {
+		if n := bytes.IndexByte(input[pos:], c.stops[0]); n >= 0 {
 			return pos + n
 		}
 		return len(input)
+	}
+	if c.stops != nil {
+		return skipToAny(input, pos, c.stops)
 	}
 	for pos < len(input) {
 		b := input[pos]

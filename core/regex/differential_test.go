@@ -10,12 +10,14 @@ import (
 	"github.com/dlclark/regexp2/v2"
 )
 
-// checkEnginesAgree compares a search with one that takes no hints, and with the automaton alone.
+// checkEnginesAgree compares a search with one that takes no hints and is not fused, and with the automaton alone.
 func checkEnginesAgree(t *testing.T, m *Matcher, pattern, text string, start int) {
 	t.Helper()
 	input := []byte(text)
 	plain := *m.pattern
 	plain.hints = hints{first: everyByte}
+	tree, _ := parse(pattern)
+	plain.program = newProgram(tree)
 	unhinted := plain.NewMatcher()
 	unhinted.Interrupt = m.Interrupt
 

@@ -7,7 +7,7 @@ type opcode uint8
 const (
 	opMatch         opcode = iota
 	opFail                 // backtrack
-	opByte                 // match text, which is one byte
+	opStretch              // match stretch
 	opLiteral              // match text
 	opClass                // match a member of class
 	opRun                  // match min to max members, and give none back
@@ -35,6 +35,7 @@ type instruction struct {
 	next, alt, body *instruction
 	reg, min, max   int
 	class           *class
+	stretch         stretch
 	text            string
 	assertion       assertion
 
@@ -48,9 +49,12 @@ type program struct {
 	entry        *instruction
 	instructions int
 	registers    int
+	stretchBytes int
 }
 
-func (p *program) size() int { return p.instructions * int(unsafe.Sizeof(instruction{})) }
+func (p *program) size() int {
+	return p.instructions*int(unsafe.Sizeof(instruction{})) + p.stretchBytes
+}
 
 // sequel is what comes after a node: an instruction, and the bytes before which it can succeed.
 type sequel struct {
@@ -96,9 +100,6 @@ func (c *compiler) compile(n *node, then sequel) sequel {
 func (c *compiler) entryOf(n *node, then sequel) *instruction {
 	switch n.kind {
 	case kindLiteral:
-		if len(n.text) == 1 {
-			return c.emit(instruction{op: opByte, text: n.text, next: then.entry})
-		}
 		return c.emit(instruction{op: opLiteral, text: n.text, next: then.entry})
 	case kindClass:
 		return c.emit(instruction{op: opClass, class: n.class, next: then.entry})

@@ -50,6 +50,7 @@ func Compile(pattern string) (*Pattern, error) {
 		return nil, fmt.Errorf("the pattern compiles to %d instructions and the limit is %d; split it into several",
 			program.instructions, maxInstructions)
 	}
+	program.fuse()
 	p := &Pattern{
 		groups:    tree.groups,
 		names:     tree.names,
