@@ -28,10 +28,9 @@ func (e Event) Time() int64 { return abi.Record(e).Time() }
 // Header returns the value of a header, and whether the event has it.
 func (e Event) Header(name string) ([]byte, bool) {
 	for rest := abi.Record(e).Fields(); len(rest) > 0; {
-		var field abi.Field
-		field, rest = rest.Next()
-		if string(field.Name) == name {
-			return field.Value, true
+		var found, value []byte
+		if found, value, rest = rest.NextPair(); string(found) == name {
+			return value, true
 		}
 	}
 	return nil, false
@@ -41,9 +40,8 @@ func (e Event) Header(name string) ([]byte, bool) {
 func (e Event) Headers() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
 		for rest := abi.Record(e).Fields(); len(rest) > 0; {
-			var field abi.Field
-			field, rest = rest.Next()
-			if !yield(field.Name, field.Value) {
+			var name, value []byte
+			if name, value, rest = rest.NextPair(); !yield(name, value) {
 				return
 			}
 		}

@@ -20,12 +20,12 @@ func onlyAdds(base, patch abi.Fields) bool {
 	var hashes [256]bool
 	var name []byte
 	for rest := base; len(rest) > 0; {
-		name, rest = cutName(rest)
+		name, _, rest = rest.NextPair()
 		hashes[hashOf(name)] = true
 	}
 	for rest, count := patch, 0; len(rest) > 0; count++ {
 		earlier, kind := patch[:len(patch)-len(rest)], abi.Type(rest[0])
-		name, rest = cutName(rest)
+		name, _, rest = rest.NextPair()
 		hash := hashOf(name)
 		if kind != abi.String || count == fewFields || hashes[hash] && (has(base, name) || has(earlier, name)) {
 			return false
@@ -33,14 +33,6 @@ func onlyAdds(base, patch abi.Fields) bool {
 		hashes[hash] = true
 	}
 	return true
-}
-
-// cutName is Fields.Next for the name alone. A whole Field does not stay in registers, and
-// copying it would take most of the time here.
-func cutName(fields abi.Fields) (name []byte, rest abi.Fields) {
-	sizes := binary.LittleEndian.Uint64(fields[1:])
-	end := abi.FieldHeaderSize + int(uint32(sizes))
-	return fields[abi.FieldHeaderSize:end], fields[end+int(sizes>>32):]
 }
 
 func hashOf(name []byte) byte {
@@ -52,8 +44,8 @@ func hashOf(name []byte) byte {
 
 func has(fields abi.Fields, name []byte) bool {
 	for len(fields) > 0 {
-		var field abi.Field
-		if field, fields = fields.Next(); bytes.Equal(field.Name, name) {
+		var found []byte
+		if found, _, fields = fields.NextPair(); bytes.Equal(found, name) {
 			return true
 		}
 	}

@@ -65,6 +65,14 @@ func (f Fields) Next() (Field, Fields) {
 	return Field{Type(f[0]), f[FieldHeaderSize:nameEnd:nameEnd], f[nameEnd:end:end]}, f[end:]
 }
 
+// NextPair is Next without the type. It is several times faster, since a whole Field does not stay in registers.
+func (f Fields) NextPair() (name, value []byte, rest Fields) {
+	sizes := binary.LittleEndian.Uint64(f[1:])
+	nameEnd := FieldHeaderSize + int(uint32(sizes))
+	end := nameEnd + int(sizes>>32)
+	return f[FieldHeaderSize:nameEnd:nameEnd], f[nameEnd:end:end], f[end:]
+}
+
 // NextRecord splits off the first record of a well-formed, non-empty batch.
 func NextRecord(batch []byte) (Record, []byte) {
 	size := binary.LittleEndian.Uint32(batch)

@@ -41,16 +41,16 @@ func (in *interceptor) run(event abi.Record, now int64) {
 	}
 	var rows []byte
 	for fields := event.Fields(); len(fields) > 0; {
-		var next abi.Field
-		next, fields = fields.Next()
-		if string(next.Name) == engine.RowsHeader {
-			rows, in.patchable = next.Value, false
-		} else if field := r.Field(next.Name); field == engine.AttachmentBody {
+		var name, value []byte
+		name, value, fields = fields.NextPair()
+		if string(name) == engine.RowsHeader {
+			rows, in.patchable = value, false
+		} else if field := r.Field(name); field == engine.AttachmentBody {
 			// A header must not pass for the body.
 			in.patchable = false
 		} else {
-			r.Add(field, engine.String(next.Value))
-			in.headers = append(in.headers, header{field, next.Value})
+			r.Add(field, engine.String(value))
+			in.headers = append(in.headers, header{field, value})
 		}
 	}
 	in.program.Intercept(in.body, rows)
