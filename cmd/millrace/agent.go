@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -93,6 +94,7 @@ func (f *agentFlags) run() error {
 		return failed(err)
 	}
 	defer unlock() //nolint:errcheck // the lock ends with the process
+	addSpareProcessor()
 	var running *agent.Agent
 	server, err := admin.Listen(admin.Options{StateDir: folder.Dir, HTTP: page, Monitoring: monitoring, Log: log})
 	if err == nil {
@@ -114,6 +116,14 @@ func (f *agentFlags) run() error {
 	}
 	log.Info("agent stopped")
 	return nil
+}
+
+// addSpareProcessor makes up for sinks that wait in a sync. Go takes milliseconds to give such a
+// thread's slot to other work, and meanwhile a processor stands idle.
+func addSpareProcessor() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 }
 
 // firstPlan falls back on the last good copies if published modules do not load, and waits for

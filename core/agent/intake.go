@@ -99,19 +99,28 @@ func (in *intake) halt() {
 		w.halt()
 		w.batches.Done()
 	}
-	in.haltRetired()
-}
-
-func (in *intake) haltRetired() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	for _, w := range in.retired {
+	for _, w := range in.earlier() {
 		w.halt()
 	}
 }
 
-// settle returns when no batch is in an earlier wiring.
-func (in *intake) settle(grace context.Context) { await(grace, &in.retiring, in.haltRetired) }
+func (in *intake) earlier() []*wiring {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.retired)
+}
+
+// settle returns when no batch is in an earlier wiring to one of the chosen channels. It leaves
+// the others alone, since a source takes a batch that fails for the agent's stop.
+func (in *intake) settle(grace context.Context, chosen func(channel string) bool) {
+	var settling sync.WaitGroup
+	for _, w := range in.earlier() {
+		if slices.ContainsFunc(w.channels, chosen) {
+			settling.Go(func() { await(grace, &w.batches, w.halt) })
+		}
+	}
+	settling.Wait()
+}
 
 func (in *intake) close() {
 	in.halt()
@@ -119,12 +128,11 @@ func (in *intake) close() {
 	in.retiring.Wait()
 }
 
-func (in *intake) send(batch *event.Batch, receipt *component.Receipt) error {
-	w := in.enter()
-	defer w.batches.Done()
+// send counts a batch that run takes through a wiring.
+func (in *intake) send(w *wiring, batch *event.Batch, receipt *component.Receipt, run func(transform.Output) error) error {
 	in.counters.In.Pass(batch)
 	in.recent.Note(batch)
-	if err := w.chain.Run(w.ctx, batch, output{in, w, receipt}); err != nil {
+	if err := run(output{in, w, receipt}); err != nil {
 		return err
 	}
 	in.counters.Out.Pass(batch)

@@ -183,7 +183,7 @@ func (a *Agent) changeSinks(grace context.Context, plan *Plan, spared func(*sink
 // removeChannels lets their old sinks empty them first. What is left is saved as at a stop.
 func (a *Agent) removeChannels(grace context.Context, plan *Plan, removed map[string]*part[component.Channel]) (err error) {
 	for _, source := range a.sources {
-		source.intake.settle(grace)
+		source.intake.settle(grace, func(channel string) bool { return removed[channel] != nil })
 	}
 	for _, channel := range removed {
 		channel.component.Drain(grace)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/event"
+	"github.com/millrace/millrace/core/transform"
 )
 
 const takingIn = "taking events in"
@@ -55,6 +56,7 @@ func (s *source) run() {
 			feed.failed.Store(err != nil)
 			return err
 		})
+		_ = feed.convoy.finish() // What fails is not safe, and so is read again.
 	})
 }
 
@@ -78,14 +80,46 @@ type feed struct {
 	// orphaned says that it will never hear of some, since their channel has gone.
 	orphaned bool
 	perished atomic.Bool
+	convoy   convoy
 }
 
 func (f *feed) Send(batch *event.Batch, safe func()) error {
 	if f.failed.Load() && f.failed.Swap(false) {
 		f.setup.Health.Report(takingIn, nil)
 	}
+	w := f.intake.enter()
+	// A source that is told when its events are safe need not wait for their transforms.
+	if workers := w.chain.Workers(batch); safe != nil && workers > 1 {
+		return f.sendAside(w, workers, batch, safe)
+	}
+	defer w.batches.Done()
+	if err := f.convoy.finish(); err != nil {
+		return err
+	}
+	return f.send(w, batch, safe, func(to transform.Output) error { return w.chain.Run(w.ctx, batch, to) })
+}
+
+// sendAside has one batch more under way than can be worked on, so that a worker need not
+// wait while its last one does.
+func (f *feed) sendAside(w *wiring, workers int, batch *event.Batch, safe func()) error {
+	if err := f.convoy.awaitRoom(workers + 1); err != nil {
+		w.batches.Done()
+		return err
+	}
+	own := copyOf(batch)
+	f.convoy.join(func(ahead *member) error {
+		defer w.batches.Done()
+		defer copies.Put(own)
+		return f.send(w, own, safe, func(to transform.Output) error {
+			return w.chain.RunAside(w.ctx, own, ahead == nil, behind{to, ahead})
+		})
+	})
+	return nil
+}
+
+func (f *feed) send(w *wiring, batch *event.Batch, safe func(), run func(transform.Output) error) error {
 	if safe == nil {
-		return f.intake.send(batch, nil)
+		return f.intake.send(w, batch, nil, run)
 	}
 	f.unsafe.Add(1)
 	receipt := component.NewReceipt(func() {
@@ -93,7 +127,7 @@ func (f *feed) Send(batch *event.Batch, safe func()) error {
 		f.unsafe.Add(-1)
 	})
 	receipt.PerishesWith(&f.perished)
-	err := f.intake.send(batch, receipt)
+	err := f.intake.send(w, batch, receipt, run)
 	if err != nil {
 		f.unsafe.Add(-1)
 	}

@@ -59,6 +59,9 @@ type Intake interface {
 	// only when that is called: once, from any goroutine, perhaps before Send returns
 	// or before the call for an earlier batch, and never if Send fails or the events
 	// stay undelivered. It must not block. A source that is pushed to passes nil.
+	//
+	// With safe, Send may return while the batch is still being transformed. The channels get
+	// the batches in the order of the calls all the same, and a later call reports a failure.
 	Send(batch *event.Batch, safe func()) error
 }
 

@@ -34,14 +34,22 @@ type Chain struct {
 // Run passes a borrowed batch through the chain. It fails only when the output
 // does, or when ctx ends while a transform is in trouble or very slow.
 func (c *Chain) Run(ctx context.Context, batch *event.Batch, output Output) error {
-	running := c.running.Add(1)
+	return c.timed(batch, func(others int, spent *atomic.Int64) error {
+		if pieces, workers := c.plan(batch, others); workers > 1 {
+			return c.runShared(ctx, batch, output, pieces, workers, spent)
+		}
+		return route{c.steps, output, spent}.pass(ctx, whole(batch))
+	})
+}
+
+// timed tells run how many other batches are in the chain, and notes what an event took.
+func (c *Chain) timed(batch *event.Batch, run func(others int, spent *atomic.Int64) error) error {
+	others := int(c.running.Add(1)) - 1
 	defer c.running.Add(-1)
 	var spent atomic.Int64
-	defer func() { c.eventTime.Store(spent.Load() / int64(max(1, batch.Len()))) }()
-	if pieces, workers := c.plan(batch, int(running)); workers > 1 {
-		return c.runShared(ctx, batch, output, pieces, workers, &spent)
-	}
-	return route{c.steps, output, &spent}.pass(ctx, whole(batch))
+	err := run(others, &spent)
+	c.eventTime.Store(spent.Load() / int64(max(1, batch.Len())))
+	return err
 }
 
 // From returns the part of the chain that begins at the interceptor with this path,

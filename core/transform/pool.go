@@ -21,6 +21,9 @@ const maxGrowth = 64 << 20
 // maxFileCopies bounds the instances of a transform with large files, since each holds a copy.
 const maxFileCopies = 512 << 20
 
+// processors is read before the agent gives the scheduler one more for threads that wait.
+var processors = runtime.GOMAXPROCS(0)
+
 // pool holds the instances of one step: one for a stateful transform, and otherwise
 // up to one for each processor, made when they are first needed.
 type pool struct {
@@ -58,7 +61,7 @@ func (p *pool) size() int {
 	for _, content := range p.grants.Files {
 		held += len(content)
 	}
-	return max(1, min(runtime.GOMAXPROCS(0), maxFileCopies/held))
+	return max(1, min(processors, maxFileCopies/held))
 }
 
 // start makes and configures an instance. It is nil if there is an error among the problems.

@@ -14,6 +14,8 @@ const (
 	// maxEventSize leaves the largest body room for headers.
 	maxEventSize   = event.MaxFromFile + 1<<20
 	maxMessageSize = 2 << 10
+	// maxPooledResult keeps a buffer that one huge event has swollen out of the pool.
+	maxPooledResult = 8 << 20
 	// A field or a failure costs the host far more than the few bytes that it costs a guest.
 	maxFields       = 100_000
 	failureOverhead = 256
@@ -28,9 +30,10 @@ var (
 
 // result is what one call made of its events, copied out of the guest's memory.
 type result struct {
-	passed *event.Batch
+	// passed is not from the pool of batches, which would make each as large as the largest.
+	passed event.Batch
 	// failed holds the event of each failure, if they are to be dead letters.
-	failed   *event.Batch
+	failed   event.Batch
 	failures []failure
 	// filtered counts by stage.
 	filtered []int64
@@ -51,16 +54,16 @@ var results = sync.Pool{New: func() any { return new(result) }}
 
 func newResult(s *step) *result {
 	r := results.Get().(*result)
-	r.passed, r.failed = event.NewBatch(), event.NewBatch()
 	r.filtered = append(r.filtered, make([]int64, len(s.stages))...)
 	return r
 }
 
 func (r *result) release() {
-	r.passed.Release()
-	r.failed.Release()
-	*r = result{filtered: r.filtered[:0], patcher: r.patcher}
-	results.Put(r)
+	if cap(r.passed.Bytes()) <= maxPooledResult {
+		r.passed.Reset()
+		*r = result{passed: r.passed, filtered: r.filtered[:0], patcher: r.patcher}
+		results.Put(r)
+	}
 }
 
 // apply carries out verdicts, which are not trusted, on the events that they are about.
@@ -96,7 +99,7 @@ func (r *result) apply(s *step, events span, verdicts []byte) *fault {
 }
 
 func (r *result) carryOut(s *step, verdict *abi.Verdict, input event.Event) error {
-	destination := r.passed
+	destination := &r.passed
 	switch verdict.Kind {
 	case abi.Drop:
 		r.filtered[verdict.Stage]++
@@ -156,9 +159,9 @@ func (r *result) fail(s *step, failed failure) *event.Batch {
 	r.failures = append(r.failures, failed)
 	switch s.onError {
 	case deadLetter:
-		return r.failed
+		return &r.failed
 	case pass:
-		return r.passed
+		return &r.passed
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func TestVerdicts(t *testing.T) {
 			t.Fatalf("%s: %v", name, stopped.cause)
 		}
 		var got rig
-		_ = got.Pass(t.Context(), r.passed)
+		_ = got.Pass(t.Context(), &r.passed)
 		expect(t, name, got.passed, test.want...)
 	}
 }

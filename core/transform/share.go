@@ -3,7 +3,6 @@ package transform
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +17,8 @@ const (
 	// maxWorkers bounds the instances, and so the memory, that one file or connection brings about.
 	maxWorkers      = 4
 	piecesPerWorker = 4
+	// asideCallSize keeps what a call reads and writes in the processor's cache.
+	asideCallSize = 32 << 10
 )
 
 // sharer lets idle processors take pieces of a batch, so that one busy file is not held to the
@@ -29,53 +30,41 @@ type sharer struct {
 	eventTime atomic.Int64
 }
 
-// plan says into how many pieces a batch is cut, and how many goroutines work on them.
-func (c *Chain) plan(batch *event.Batch, running int) (pieces, workers int) {
-	workers = maxWorkers
-	for _, step := range c.steps {
-		workers = min(workers, cap(step.pool.turns)-running+1)
-	}
+// Workers is how many processors may work on batches like this one. It is 1 if the chain
+// is empty or keeps state, or if the batch is very large.
+func (c *Chain) Workers(batch *event.Batch) int { return c.idleWorkers(batch, 0) }
+
+func (c *Chain) idleWorkers(batch *event.Batch, others int) int {
 	// All that comes out is held until the end, so the input is kept to what one call may get.
-	if workers < 2 || batch.Size() > maxCallSize {
-		return 1, 1
+	if len(c.steps) == 0 || batch.Size() > maxCallSize {
+		return 1
 	}
+	workers := maxWorkers
+	for _, step := range c.steps {
+		workers = min(workers, cap(step.pool.turns)-others)
+	}
+	return max(1, workers)
+}
+
+// plan says into how many pieces a batch is cut, and how many goroutines work on them.
+func (c *Chain) plan(batch *event.Batch, others int) (pieces, workers int) {
+	workers = c.idleWorkers(batch, others)
 	expected := time.Duration(c.eventTime.Load()) * time.Duration(batch.Len())
 	pieces = max(1, min(int(expected/pieceTime), workers*piecesPerWorker, batch.Len()))
 	return pieces, min(workers, pieces)
 }
 
-// piece is an Output that keeps what it is given.
-type piece struct {
-	passed   *event.Batch
-	failures []Failure
-	err      error
-}
-
-func (p *piece) Pass(_ context.Context, batch *event.Batch) error {
-	p.passed.AppendRange(batch, 0, batch.Len())
-	return nil
-}
-
-func (p *piece) Reject(_ context.Context, failures []Failure) error {
-	for _, failure := range failures {
-		failure.Event = slices.Clone(failure.Event)
-		p.failures = append(p.failures, failure)
-	}
-	return nil
-}
-
 // runShared gives out nothing unless every piece has been through the chain.
 func (c *Chain) runShared(ctx context.Context, batch *event.Batch, output Output, count, workers int, spent *atomic.Int64) error {
-	pieces := make([]piece, count)
+	pieces := make([]*piece, count)
 	var next atomic.Int32
 	var unfinished sync.WaitGroup
 	unfinished.Add(count)
 	// A goroutine that comes too late finds no piece, and is not waited for.
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			p := &pieces[i]
-			p.passed = event.NewBatch()
-			p.err = route{c.steps, p, spent}.pass(ctx, span{batch, i * batch.Len() / count, (i + 1) * batch.Len() / count})
+			pieces[i] = smallPieces.Get()
+			pieces[i].err = route{c.steps, pieces[i], spent}.pass(ctx, partOf(batch, i, count))
 			unfinished.Done()
 		}
 	}
@@ -85,18 +74,33 @@ func (c *Chain) runShared(ctx context.Context, batch *event.Batch, output Output
 	work()
 	unfinished.Wait()
 
-	all := &pieces[0]
-	defer all.passed.Release()
-	for _, p := range pieces[1:] {
-		all.passed.AppendRange(p.passed, 0, p.passed.Len())
+	all := pieceFor(batch)
+	defer all.putIn(&wholePieces)
+	for _, p := range pieces {
+		all.passed.AppendRange(&p.passed, 0, p.passed.Len())
 		all.failures, all.err = append(all.failures, p.failures...), cmp.Or(all.err, p.err)
-		p.passed.Release()
+		p.putIn(&smallPieces)
 	}
-	if all.err == nil && len(all.failures) > 0 {
-		all.err = output.Reject(ctx, all.failures)
-	}
-	if all.err != nil || all.passed.Len() == 0 {
-		return all.err
-	}
-	return output.Pass(ctx, all.passed)
+	return all.giveTo(ctx, output)
+}
+
+// RunAside is Run for one of several batches side by side, for which Workers is more than 1. It
+// uses the output only when all the work is done, so that may wait for its turn. Only a batch
+// that is alone gets help from idle processors.
+func (c *Chain) RunAside(ctx context.Context, batch *event.Batch, isAlone bool, output Output) error {
+	return c.timed(batch, func(others int, spent *atomic.Int64) error {
+		if pieces, workers := c.plan(batch, others); isAlone && workers > 1 {
+			return c.runShared(ctx, batch, output, pieces, workers, spent)
+		}
+		all, count := pieceFor(batch), batch.Size()/asideCallSize+1
+		defer all.putIn(&wholePieces)
+		for i := 0; i < count && all.err == nil; i++ {
+			all.err = route{c.steps, all, spent}.pass(ctx, partOf(batch, i, count))
+		}
+		return all.giveTo(ctx, output)
+	})
+}
+
+func partOf(batch *event.Batch, i, count int) span {
+	return span{batch, i * batch.Len() / count, (i + 1) * batch.Len() / count}
 }

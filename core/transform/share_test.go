@@ -1,9 +1,9 @@
 package transform
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -12,8 +12,14 @@ import (
 	"github.com/millrace/millrace/core/event"
 )
 
+func withProcessors(t *testing.T, count int) {
+	before := processors
+	processors = count
+	t.Cleanup(func() { processors = before })
+}
+
 func TestASharedBatchGivesWhatAWholeOneDoes(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(maxWorkers))
+	withProcessors(t, maxWorkers)
 	random := rand.New(rand.NewPCG(5, 6))
 	for round := range 200 {
 		var interceptors, bodies []string
@@ -27,7 +33,7 @@ func TestASharedBatchGivesWhatAWholeOneDoes(t *testing.T) {
 		}
 		shared, plain := newRig(t, toyLoader(round%2 == 0), interceptors...), newRig(t, toyLoader(round%2 == 0), interceptors...)
 		shared.chain.eventTime.Store(int64(time.Millisecond))
-		if _, workers := shared.chain.plan(&batch, 1); workers < 2 {
+		if _, workers := shared.chain.plan(&batch, 0); workers < 2 {
 			t.Fatal("a slow batch is not shared")
 		}
 		shared.send(t, bodies...)
@@ -38,8 +44,40 @@ func TestASharedBatchGivesWhatAWholeOneDoes(t *testing.T) {
 	}
 }
 
+func TestABatchThatRunsAsideGivesAtOnceWhatAWholeOneDoes(t *testing.T) {
+	withProcessors(t, 2)
+	random := rand.New(rand.NewPCG(7, 8))
+	for round := range 40 {
+		interceptors := []string{"type = " + toys.Describe().Transforms[round%len(toys)].Name, "type = tag"}
+		var batch event.Batch
+		var bodies []string
+		for n := range 1 + random.IntN(40) {
+			bodies = append(bodies, fmt.Sprintf("%c%c %d %*s", "aaadfp"[random.IntN(6)], "aadf"[random.IntN(4)], n, random.IntN(asideCallSize/4), ""))
+			batch.Add(0, []byte(bodies[n]))
+		}
+		aside, plain := newRig(t, toyLoader(false), interceptors...), newRig(t, toyLoader(false), interceptors...)
+		output := &counted{Output: aside}
+		if err := aside.chain.RunAside(t.Context(), &batch, false, output); err != nil || output.passes > 1 {
+			t.Fatalf("%d passes, or: %v", output.passes, err)
+		}
+		plain.send(t, bodies...)
+		expect(t, interceptors[0], aside.passed, plain.passed...)
+		expect(t, interceptors[0], slices.Sorted(slices.Values(aside.failed)), slices.Sorted(slices.Values(plain.failed))...)
+	}
+}
+
+type counted struct {
+	Output
+	passes int
+}
+
+func (c *counted) Pass(ctx context.Context, batch *event.Batch) error {
+	c.passes++
+	return c.Output.Pass(ctx, batch)
+}
+
 func TestABatchStaysWholeWhereSharingWouldBeWrongOrGainNothing(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	withProcessors(t, 2)
 	var batch event.Batch
 	for range 100 {
 		batch.Add(0, nil)
@@ -51,15 +89,15 @@ func TestABatchStaysWholeWhereSharingWouldBeWrongOrGainNothing(t *testing.T) {
 	for name, test := range map[string]struct {
 		loader    *Loader
 		eventTime time.Duration
-		running   int
+		others    int
 	}{
-		"a transform with state":  {stateful, time.Millisecond, 1},
-		"a quick transform":       {toyLoader(true), time.Microsecond, 1},
-		"every processor is busy": {toyLoader(true), time.Millisecond, 2},
+		"a transform with state":  {stateful, time.Millisecond, 0},
+		"a quick transform":       {toyLoader(true), time.Microsecond, 0},
+		"every processor is busy": {toyLoader(true), time.Millisecond, 1},
 	} {
 		chain := newRig(t, test.loader, "type = tag").chain
 		chain.eventTime.Store(int64(test.eventTime))
-		if _, workers := chain.plan(&batch, test.running); workers != 1 {
+		if _, workers := chain.plan(&batch, test.others); workers != 1 {
 			t.Errorf("%s: %d workers", name, workers)
 		}
 	}

@@ -127,7 +127,7 @@ func (s *step) isolate(ctx context.Context, events span, suspect int, next route
 	if trap, ok := errors.AsType[*sandbox.Fault](stopped.cause); ok {
 		result.stack = trap.Stack
 	}
-	return s.deliver(ctx, span{events.batch, suspect, suspect + 1}, result, result.passed, next)
+	return s.deliver(ctx, span{events.batch, suspect, suspect + 1}, result, &result.passed, next)
 }
 
 // attempt makes one call, and sends on what it gives.
@@ -161,7 +161,7 @@ func (s *step) call(guest *instance, events span, result *result, spent *atomic.
 	if len(verdicts) == 0 && events.len() == events.batch.Len() {
 		return events.batch, nil
 	}
-	return result.passed, result.apply(s, events, verdicts)
+	return &result.passed, result.apply(s, events, verdicts)
 }
 
 func (s *step) deliver(ctx context.Context, events span, result *result, passed *event.Batch, next route) error {
