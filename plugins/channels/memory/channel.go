@@ -31,14 +31,15 @@ type channel struct {
 	emptied chan struct{}
 	// fruitless counts the leases in a row of which nothing was committed.
 	fruitless int
-	// takenAt is when a chunk was last lent, and taken is there while someone waits for the next.
-	takenAt time.Time
-	taken   chan struct{}
-	// takenSize is that chunk's, and gathered is there while a taker lets the next one grow.
+	// takenAt is when a chunk was last lent, and takenSize is that chunk's.
+	takenAt   time.Time
 	takenSize int
-	gathered  chan struct{}
-	backlog   backlog
-	gauge     gauge
+	// Sources that are ahead wait for taken, and takers that let a chunk grow for gathered.
+	taken, gathered signal
+	// lag rises each time that a sink comes back to find a source held, and falls when it does not.
+	lag     int
+	backlog backlog
+	gauge   gauge
 }
 
 // putter is a Put that waits. Whoever makes room copies its batch in, so that nobody
@@ -127,7 +128,10 @@ func (c *channel) add(batch *event.Batch, o origin) {
 			count = fitting(batch, from, batch.Len(), chunkSize-k.batch.Size())
 		}
 		if count == 0 {
-			k = newChunk(c)
+			isBacklog := k != nil
+			if k = newChunk(c); isBacklog {
+				k.batch.Grow(0, chunkSize)
+			}
 			c.chunks = append(c.chunks, k)
 			count = max(1, fitting(batch, from, batch.Len(), chunkSize))
 		}
@@ -166,8 +170,8 @@ func (c *channel) lend() *chunk {
 	defer c.mu.Unlock()
 	k := c.oldestWaiting()
 	if k != nil {
-		k.lent, c.takenSize = true, k.batch.Size()
-		c.noteTake()
+		k.lent, c.takenAt, c.takenSize = true, time.Now(), k.batch.Size()
+		c.taken.give()
 		c.wakeTaker()
 	}
 	return k

@@ -59,7 +59,8 @@ func (k *chunk) add(batch *event.Batch, from, to int, o origin) {
 	start := k.batch.Len()
 	if size := k.batch.Size(); size+len(batch.Range(from, to)) >= chunkSize/16 {
 		// Events are piling up. Growing step by step would leave as much again as garbage.
-		k.batch.Grow(0, max(0, chunkSize-size))
+		// A sink that keeps up takes them before they need more than half a chunk.
+		k.batch.Grow(0, max(0, chunkSize/2-size))
 	}
 	k.batch.AppendRange(batch, from, to)
 	if last := len(k.spans) - 1; last >= 0 && k.spans[last].origin == o {

@@ -8,6 +8,8 @@ import (
 const (
 	// busySize is the size of a lease from which more events are likely to follow at once.
 	busySize = 64 << 10
+	// gatherSize is enough for a sync where the sink has time to spare.
+	gatherSize = 1536 << 10
 	// gatherTime is the longest from one take to the next for which events are held back.
 	gatherTime = 20 * time.Millisecond
 )
@@ -16,32 +18,20 @@ const (
 // sources would otherwise sync for each of their batches. A lone event never waits.
 func (c *channel) gather(ctx context.Context) {
 	c.mu.Lock()
-	pause := gatherTime - time.Since(c.takenAt)
-	if pause <= 0 || c.takenSize < busySize || c.hasGatheredEnough() {
-		c.mu.Unlock()
-		return
-	}
-	if c.gathered == nil {
-		c.gathered = make(chan struct{})
-	}
-	gathered := c.gathered
-	c.mu.Unlock()
-	select {
-	case <-gathered:
-	case <-time.After(pause):
-	case <-ctx.Done():
-	case <-c.closed:
+	defer c.mu.Unlock()
+	c.noteLag()
+	if pause := gatherTime - time.Since(c.takenAt); pause > 0 && c.takenSize >= busySize && !c.hasGatheredEnough() {
+		c.await(ctx, &c.gathered, pause)
 	}
 }
 
 // hasGatheredEnough leaves the sources room to go on while the sink works.
 func (c *channel) hasGatheredEnough() bool {
-	return c.events >= c.maxEvents/2 || c.bytes >= min(c.maxBytes, chunkSize)/2
+	return c.events >= c.maxEvents/2 || c.bytes >= min(c.maxBytes/2, gatherSize)
 }
 
 func (c *channel) endGathering() {
-	if c.gathered != nil && c.hasGatheredEnough() {
-		close(c.gathered)
-		c.gathered = nil
+	if c.hasGatheredEnough() {
+		c.gathered.give()
 	}
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,6 +43,49 @@ func TestASourceThatCanReadAgainKeepsPaceWithASinkThatKeepsUp(t *testing.T) {
 				}
 				if waited := time.Since(began); waited != test.waits {
 					t.Errorf("waited %v on the simulated clock, want %v", waited, test.waits)
+				}
+			})
+		})
+	}
+}
+
+func TestOnlyASinkThatLimitsItsFlowGetsWholeChunks(t *testing.T) {
+	const batchSize, reading = 256 << 10, time.Millisecond
+	for name, test := range map[string]struct {
+		delivery    func(lease int) time.Duration
+		least, most int
+	}{
+		"a quick sink": {func(int) time.Duration { return reading }, gatherSize, chunkSize / 2},
+		"a hiccup": {func(lease int) time.Duration {
+			if lease%10 == 9 {
+				return 50 * reading
+			}
+			return reading
+		}, gatherSize, chunkSize / 2},
+		"a slow sink": {func(int) time.Duration { return 50 * reading }, chunkSize - batchSize, chunkSize},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c := fresh(t, nil)
+				ctx, stop := context.WithCancel(t.Context())
+				var source sync.WaitGroup
+				source.Go(func() {
+					for batch := sized(batchSize, 0); ctx.Err() == nil; time.Sleep(reading) {
+						_ = c.Put(ctx, batch, component.NewReceipt(func() {}))
+					}
+				})
+				largest := 0
+				for n := range 2 * fullLag {
+					lease, err := c.Take(ctx)
+					must(t, err)
+					largest = max(largest, lease.Batch().Size())
+					time.Sleep(test.delivery(n))
+					lease.Commit()
+				}
+				stop()
+				source.Wait()
+				if largest < test.least || largest > test.most {
+					t.Errorf("the largest lease has %d bytes, want %d to %d", largest, test.least, test.most)
 				}
 			})
 		})
