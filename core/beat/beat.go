@@ -4,9 +4,9 @@ package beat
 
 import "time"
 
-const period = 100 * time.Millisecond
+const period = 200 * time.Millisecond
 
-// After is time.After for a loop. A pause of whole tenths of a second ends at the nearest tenth
+// After is time.After for a loop. A pause of whole fifths of a second ends at the nearest fifth
 // of the clock.
 func After(pause time.Duration) <-chan time.Time {
 	if pause%period == 0 {

@@ -6,12 +6,13 @@ import (
 	"time"
 )
 
-func TestPausesOfWholeTenthsEndTogether(t *testing.T) {
+func TestPausesOfWholeFifthsEndTogether(t *testing.T) {
 	const ms = time.Millisecond
 	for _, test := range []struct{ begin, pause, end time.Duration }{
 		{0, 200 * ms, 200 * ms},
 		{30 * ms, 200 * ms, 200 * ms},
-		{70 * ms, 100 * ms, 200 * ms},
+		{170 * ms, 400 * ms, 600 * ms},
+		{70 * ms, 100 * ms, 170 * ms},
 		{30 * ms, 250 * ms, 280 * ms},
 		{30 * ms, 10 * ms, 40 * ms},
 	} {

@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/millrace/millrace/core/beat"
 )
 
 const (
 	// checkpointInterval is the shortest time between two syncs of the positions.
 	checkpointInterval = 50 * time.Millisecond
-	// retireRetry is how often a file that cannot be renamed is tried.
+	// retireRetry is how often a file that cannot be renamed is tried, and how long a bookkeeper rests.
 	retireRetry = time.Second
 	// doomedPrefix starts the hidden name of a file that is about to be deleted.
 	doomedPrefix = ".millrace-"
@@ -38,12 +40,18 @@ func (l *ledger) startBookkeeper() (stop func() error) {
 	stopping, stopped := make(chan struct{}), make(chan error)
 	go func() {
 		for pause := checkpointInterval; ; {
+			var promised <-chan struct{}
+			if b.isSettled() {
+				promised, pause = b.promised, max(pause, retireRetry)
+			}
 			select {
 			case <-stopping:
 				b.turn()
 				stopped <- l.save()
 				return
-			case <-time.After(pause):
+			case <-promised:
+				pause = checkpointInterval
+			case <-beat.After(pause):
 				// However many files are watched, saving takes a small part of the time.
 				pause = max(checkpointInterval, 4*b.turn())
 			}

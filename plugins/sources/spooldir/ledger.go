@@ -63,6 +63,8 @@ type ledger struct {
 	dirty    bool
 	// unsynced holds the folders in which names have changed since the last save.
 	unsynced map[string]bool
+	// promised wakes a bookkeeper that rests.
+	promised chan struct{}
 }
 
 func newLedger(s *source) *ledger {
@@ -70,8 +72,8 @@ func newLedger(s *source) *ledger {
 		config: s.config, setup: s.setup, probeWriters: s.probeWriters,
 		reading: s.deserializer.unit() + " in " + s.config.Folder,
 		waiting: map[string]*trackedFile{}, retired: map[string]*trackedFile{}, marked: map[string]stamp{},
-		unsynced: map[string]bool{},
-		store:    checkpoint.File{Disk: s.setup.Disk, Path: filepath.Join(s.setup.StateDir, "positions.json"), Version: stateVersion},
+		unsynced: map[string]bool{}, promised: make(chan struct{}, 1),
+		store: checkpoint.File{Disk: s.setup.Disk, Path: filepath.Join(s.setup.StateDir, "positions.json"), Version: stateVersion},
 	}
 }
 
@@ -146,7 +148,17 @@ func (l *ledger) expect(steps []step) (safe func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.promises = append(l.promises, p)
+	select {
+	case l.promised <- struct{}{}:
+	default:
+	}
 	return func() { p.safe.Store(true) }
+}
+
+func (l *ledger) isSettled() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.promises) == 0 && !l.dirty
 }
 
 // advance takes the steps of all safe batches that no unsafe one precedes, and returns

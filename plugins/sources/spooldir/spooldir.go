@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/millrace/millrace/core/beat"
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/core/regex"
 	"github.com/millrace/millrace/core/writers"
@@ -132,7 +133,7 @@ func (s *source) Run(ctx context.Context, intake component.Intake) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(max(s.config.PollDelay, time.Millisecond)):
+		case <-beat.After(max(s.config.PollDelay, time.Millisecond)):
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace/millrace/core/beat"
 	"github.com/millrace/millrace/core/disk/checkpoint"
 )
 
@@ -71,11 +70,20 @@ type ledger struct {
 	records  map[*record]bool
 	promises []*promise
 	dirty    bool
+	// news tells the saver that there may be something to save.
+	news chan struct{}
 }
 
 func newLedger(s *source) *ledger {
 	file := checkpoint.File{Disk: s.setup.Disk, Path: filepath.Join(s.setup.StateDir, "taildir.json"), Version: stateVersion}
-	return &ledger{source: s, file: file, records: map[*record]bool{}, dirty: true}
+	return &ledger{source: s, file: file, records: map[*record]bool{}, dirty: true, news: make(chan struct{}, 1)}
+}
+
+func (l *ledger) announce() {
+	select {
+	case l.news <- struct{}{}:
+	default:
+	}
 }
 
 func (l *ledger) load() (saved state, err error) {
@@ -90,6 +98,7 @@ func (l *ledger) update(trails []*trail) {
 	for _, t := range trails {
 		if t.record.place != t.place {
 			t.record.place, l.records[t.record], l.dirty = t.place, true, true
+			l.announce()
 		}
 	}
 }
@@ -104,7 +113,10 @@ func (l *ledger) promise(p *promise) (safe func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.promises = append(l.promises, p)
-	return func() { p.safe.Store(true) }
+	return func() {
+		p.safe.Store(true)
+		l.announce()
+	}
 }
 
 // overtake takes a step now, in place of those that its record waits for.
@@ -115,6 +127,7 @@ func (l *ledger) overtake(last step) {
 		p.steps = slices.DeleteFunc(p.steps, func(s step) bool { return s.record == last.record })
 	}
 	last.record.mark, l.dirty = last.to, true
+	l.announce()
 }
 
 func (l *ledger) safeMark(t *trail) mark {
@@ -177,22 +190,36 @@ func (l *ledger) startSaving() (stop func() error) {
 	interval := max(l.config.SaveInterval, minSaveInterval)
 	stopping, stopped := make(chan struct{}), make(chan error)
 	go func() {
-		for pause := interval; ; {
-			select {
-			case <-stopping:
-				stopped <- s.save(true)
-				return
-			case <-beat.After(pause):
-				began := time.Now()
-				l.setup.Health.Report("saving positions", s.save(false))
-				pause = max(interval, min(savingShare*time.Since(began), mirrorInterval))
-			}
+		for pause := interval; s.awaitTurn(pause, stopping); {
+			began := time.Now()
+			l.setup.Health.Report("saving positions", s.save(false))
+			pause = max(interval, min(savingShare*time.Since(began), mirrorInterval))
 		}
+		stopped <- s.save(true)
 	}()
 	return sync.OnceValue(func() error {
 		close(stopping)
 		return <-stopped
 	})
+}
+
+// awaitTurn lets the pause pass, and then sleeps for as long as there is nothing to write. It
+// is false at the stop.
+func (s *saver) awaitTurn(pause time.Duration, stopping <-chan struct{}) bool {
+	select {
+	case <-stopping:
+		return false
+	case <-time.After(pause):
+	}
+	if s.unsaved || s.unmirrored {
+		return true
+	}
+	select {
+	case <-stopping:
+		return false
+	case <-s.news:
+		return true
+	}
 }
 
 func (s *saver) save(isLast bool) error {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/millrace/millrace/core/beat"
 	"github.com/millrace/millrace/core/component"
 	"github.com/millrace/millrace/sdk/settings"
 )
@@ -38,7 +39,7 @@ type config struct {
 	SaveInterval time.Duration `key:"writePosInterval" default:"100" min:"0" unit:"ms" help:"Shortest time between two savings of the positions."`
 
 	IdleTimeout  time.Duration `key:"idleTimeout" default:"120000" min:"0" unit:"ms" help:"Time without change after which a file is closed, and a last line without a newline is sent."`
-	MinPause     time.Duration `key:"backoffSleepIncrement" default:"250" min:"0" unit:"ms" help:"Pause between two looks at the files. It grows when there are thousands."`
+	MinPause     time.Duration `key:"backoffSleepIncrement" default:"200" min:"0" unit:"ms" help:"Pause between two looks at the files. It grows when there are thousands."`
 	MaxPause     time.Duration `key:"maxBackoffSleep" default:"5000" min:"0" unit:"ms" help:"Longest pause between two looks."`
 	CacheNames   bool          `key:"cachePatternMatching" default:"true" help:"List a folder again only when its modification time changes."`
 	MaxOpenFiles int           `key:"maxOpenFiles" default:"64" min:"0" help:"How many of the busiest files stay open, so that they can be finished after their deletion."`
@@ -113,15 +114,15 @@ func (s *source) Run(ctx context.Context, intake component.Intake) error {
 		if err != nil {
 			return nil
 		}
-		share := time.Duration(idleShare)
+		due := beat.After(s.pause(cost * idleShare))
 		if gained {
-			share = busyShare
+			due = time.After(s.pause(cost*busyShare) - time.Since(looked))
 		}
 		select {
 		case <-ctx.Done():
 			r.rescue(rescuePatience)
 			return nil
-		case <-time.After(s.pause(cost*share) - time.Since(looked)):
+		case <-due:
 		}
 		began := time.Now()
 		s.tracker.look()
