@@ -31,6 +31,8 @@ type pool struct {
 	grants    *host.Grants
 	stateful  bool
 	complaint rate.Sometimes
+	// nestsState says that its instances all call one that keeps state.
+	nestsState bool
 
 	turns chan struct{}
 	mu    sync.Mutex
@@ -47,6 +49,9 @@ func newPool(stages []*stage) *pool {
 	}
 	for name, service := range first.services {
 		p.grants.Sessions[name] = service.Open(first.setup)
+		if inner, ok := service.(nested); ok && inner.transform.Stateful {
+			p.nestsState = true
+		}
 	}
 	p.turns = make(chan struct{}, p.size())
 	return p

@@ -41,6 +41,9 @@ func (c *Chain) idleWorkers(batch *event.Batch, others int) int {
 	}
 	workers := maxWorkers
 	for _, step := range c.steps {
+		if step.pool.nestsState {
+			return 1
+		}
 		workers = min(workers, cap(step.pool.turns)-others)
 	}
 	return max(1, workers)
@@ -56,7 +59,7 @@ func (c *Chain) plan(batch *event.Batch, others int) (pieces, workers int) {
 
 // runShared gives out nothing unless every piece has been through the chain.
 func (c *Chain) runShared(ctx context.Context, batch *event.Batch, output Output, count, workers int, spent *atomic.Int64) error {
-	pieces := make([]*piece, count)
+	pieces, began := make([]*piece, count), time.Now()
 	var next atomic.Int32
 	var unfinished sync.WaitGroup
 	unfinished.Add(count)
@@ -64,7 +67,7 @@ func (c *Chain) runShared(ctx context.Context, batch *event.Batch, output Output
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
 			pieces[i] = smallPieces.Get()
-			pieces[i].err = route{c.steps, pieces[i], spent}.pass(ctx, partOf(batch, i, count))
+			pieces[i].err = route{c.steps, pieces[i], spent}.passPart(ctx, partOf(batch, i, count), began)
 			unfinished.Done()
 		}
 	}
@@ -94,11 +97,25 @@ func (c *Chain) RunAside(ctx context.Context, batch *event.Batch, isAlone bool, 
 		}
 		all, count := pieceFor(batch), batch.Size()/asideCallSize+1
 		defer all.putIn(&wholePieces)
-		for i := 0; i < count && all.err == nil; i++ {
-			all.err = route{c.steps, all, spent}.pass(ctx, partOf(batch, i, count))
+		for i, began := 0, time.Now(); i < count && all.err == nil; i++ {
+			all.err = route{c.steps, all, spent}.passPart(ctx, partOf(batch, i, count), began)
 		}
 		return all.giveTo(ctx, output)
 	})
+}
+
+// passPart gives the parts of a batch, together, only as much time at a stop as the whole would get.
+func (r route) passPart(ctx context.Context, part span, began time.Time) error {
+	if err := ctx.Err(); err != nil {
+		var patience time.Duration
+		for _, step := range r.steps {
+			patience += step.limits.Timeout
+		}
+		if time.Since(began) > patience {
+			return err
+		}
+	}
+	return r.pass(ctx, part)
 }
 
 func partOf(batch *event.Batch, i, count int) span {

@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/millrace/millrace/core/config"
 	"github.com/millrace/millrace/core/event"
+	"github.com/millrace/millrace/sdk/guest"
 )
 
 func withProcessors(t *testing.T, count int) {
@@ -99,6 +102,51 @@ func TestABatchStaysWholeWhereSharingWouldBeWrongOrGainNothing(t *testing.T) {
 		chain.eventTime.Store(int64(test.eventTime))
 		if _, workers := chain.plan(&batch, test.others); workers != 1 {
 			t.Errorf("%s: %d workers", name, workers)
+		}
+	}
+}
+
+func TestATransformThatNestsOneWithStateIsNotShared(t *testing.T) {
+	withProcessors(t, 2)
+	for stateful, want := range map[bool]int{false: 2, true: 1} {
+		outer := guest.Module{plain("outer", func(*guest.Event) error { return nil })}
+		loader := toyLoader(false)
+		for i := range loader.stock[0].Description.Transforms {
+			loader.stock[0].Description.Transforms[i].Stateful = stateful
+		}
+		loader.stock = append(loader.stock, &Stock{Description: outer.Describe(), Native: outer.Instantiate, Prepare: func(p *Preparation) bool {
+			p.Services["inner"] = p.Nest(config.NewSection(new(config.Report), "tag", "tag", config.Position{}, nil))
+			return p.Services["inner"] != nil
+		}})
+		if got := newRig(t, loader, "type = outer").chain.Workers(new(event.Batch)); got != want {
+			t.Errorf("stateful = %v: %d workers, want %d", stateful, got, want)
+		}
+	}
+}
+
+func TestABatchInPartsHoldsUpAStopNoLongerThanAWholeOne(t *testing.T) {
+	withProcessors(t, 2)
+	for _, isAlone := range []bool{false, true} {
+		for eventTime, finishes := range map[time.Duration]bool{time.Millisecond: true, 400 * time.Millisecond: false} {
+			synctest.Test(t, func(t *testing.T) {
+				slow := guest.Module{plain("slow", func(*guest.Event) error {
+					time.Sleep(eventTime)
+					return nil
+				})}
+				r := newRig(t, NewLoader(nil, []*Stock{{Description: slow.Describe(), Native: slow.Instantiate}}, true), "type = slow")
+				r.chain.eventTime.Store(int64(eventTime))
+				var batch event.Batch
+				for range 24 {
+					batch.Add(0, make([]byte, asideCallSize))
+				}
+				halted, halt := context.WithCancel(t.Context())
+				halt()
+				began := time.Now()
+				err := r.chain.RunAside(halted, &batch, isAlone, r)
+				if took := time.Since(began); (err == nil) != finishes || (len(r.passed) > 0) != finishes || took > 3*time.Second {
+					t.Errorf("alone = %v, %v an event: %d passed in %v on the simulated clock, with the error %v", isAlone, eventTime, len(r.passed), took, err)
+				}
+			})
 		}
 	}
 }
