@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -58,7 +57,7 @@ func (c *convoy) awaitRoom(limit int) error {
 // finish waits until all have left.
 func (c *convoy) finish() error { return c.awaitRoom(1) }
 
-// join starts send, with the batch that must leave before it, or nil if all have left.
+// join starts send, with the batch that it must wait for, or nil if all have left.
 func (c *convoy) join(send func(ahead *member) error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -70,8 +69,7 @@ func (c *convoy) join(send func(ahead *member) error) {
 	c.members = append(c.members, m)
 	go func() {
 		defer close(m.left)
-		// A batch of which nothing remains has not waited for its turn yet.
-		m.err = cmp.Or(send(ahead), ahead.wait())
+		m.err = send(ahead)
 	}()
 }
 

@@ -170,8 +170,8 @@ func TestBatchesThatAreTransformedSideBySideReachTheChannelInOrder(t *testing.T)
 		r := newConvoyRig(t, 60)
 		r.pushed = 31
 		r.finish(r.start(convoyFlow+"stateless"), r.count)
-		if len(r.safe) != r.count-1 {
-			t.Errorf("%d batches are safe", len(r.safe))
+		if len(r.safe) != r.count-1 || !slices.IsSorted(r.safe) {
+			t.Errorf("%v are safe", r.safe)
 		}
 		if runtime.GOMAXPROCS(0) > 1 && r.mostInside.Load() == 0 {
 			t.Error("no two batches were transformed at once")
@@ -209,7 +209,7 @@ func TestNoBatchFollowsOneThatFailed(t *testing.T) {
 				r := newConvoyRig(t, 60)
 				r.refused = refused
 				r.finish(r.start(convoyFlow+"stateless"), refused)
-				if slices.Contains(r.safe, refused) || len(r.seen) == r.count {
+				if len(r.safe) != refused || len(r.seen) == r.count {
 					t.Errorf("%v are safe, and %d were read", r.safe, len(r.seen))
 				}
 			})

@@ -128,10 +128,14 @@ func (in *intake) close() {
 	in.retiring.Wait()
 }
 
-// send counts a batch that run takes through a wiring.
-func (in *intake) send(w *wiring, batch *event.Batch, receipt *component.Receipt, run func(transform.Output) error) error {
+// admit counts a batch that has come in, and shows it to the taps.
+func (in *intake) admit(batch *event.Batch) {
 	in.counters.In.Pass(batch)
 	in.recent.Note(batch)
+}
+
+// send counts a batch once run has taken it through a wiring.
+func (in *intake) send(w *wiring, batch *event.Batch, receipt *component.Receipt, run func(transform.Output) error) error {
 	if err := run(output{in, w, receipt}); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -96,6 +97,7 @@ func (f *feed) Send(batch *event.Batch, safe func()) error {
 	if err := f.convoy.finish(); err != nil {
 		return err
 	}
+	f.intake.admit(batch)
 	return f.send(w, batch, safe, func(to transform.Output) error { return w.chain.Run(w.ctx, batch, to) })
 }
 
@@ -106,12 +108,14 @@ func (f *feed) sendAside(w *wiring, workers int, batch *event.Batch, safe func()
 		w.batches.Done()
 		return err
 	}
+	f.intake.admit(batch)
 	own := copyOf(batch)
 	f.convoy.join(func(ahead *member) error {
 		defer w.batches.Done()
 		defer copies.Put(own)
 		return f.send(w, own, safe, func(to transform.Output) error {
-			return w.chain.RunAside(w.ctx, own, ahead == nil, behind{to, ahead})
+			// A batch of which nothing remains has not waited for its turn yet.
+			return cmp.Or(w.chain.RunAside(w.ctx, own, ahead == nil, behind{to, ahead}), ahead.wait())
 		})
 	})
 	return nil

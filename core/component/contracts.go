@@ -61,7 +61,8 @@ type Intake interface {
 	// stay undelivered. It must not block. A source that is pushed to passes nil.
 	//
 	// With safe, Send may return while the batch is still being transformed. The channels get
-	// the batches in the order of the calls all the same, and a later call reports a failure.
+	// the batches in the order of the calls all the same. If it then fails, so do all behind it,
+	// and a later call, if there is one, reports that.
 	Send(batch *event.Batch, safe func()) error
 }
 
