@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/millrace/millrace/core/component/componenttest"
@@ -255,4 +256,59 @@ func TestARunningSourceSavesAsItGoesAndAtItsStop(t *testing.T) {
 	stop()
 	r.start()
 	r.expect("1", "2")
+}
+
+func TestAnIdleSaverSleepsUntilThereIsNews(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "app.log")
+		r.start()
+		stopping, turn := make(chan struct{}), make(chan bool, 1)
+		go func() { turn <- r.saver.awaitTurn(minSaveInterval, stopping) }()
+		time.Sleep(time.Hour)
+		synctest.Wait()
+		if len(turn) > 0 {
+			t.Fatal("it woke with nothing to save")
+		}
+		if close(stopping); <-turn {
+			t.Error("it takes a turn at the stop")
+		}
+	})
+}
+
+func TestAnIdleSaverStillSavesWhatComesLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "app[.]log.*", "positionFile=@/flume.json")
+		r.intake.HoldSafe = true
+		r.start()
+		r.source.stopSaving = r.source.ledger.startSaving()
+		defer r.crash()
+		expectSaved := func(after time.Duration, name string, offset int64) {
+			t.Helper()
+			time.Sleep(after)
+			synctest.Wait()
+			saved, err := r.source.ledger.load()
+			if err != nil || len(saved.Trails) != 1 || saved.Trails[0].Path != text(r.path(name)) || saved.Trails[0].Offset != offset {
+				t.Fatalf("got %+v, %v; want %s at %d", saved, err, name, offset)
+			}
+		}
+		for _, line := range []string{"1", "2"} {
+			r.append("app.log", line+"\n")
+			r.expect(line)
+		}
+		expectSaved(time.Hour, "app.log", 0)
+		r.intake.Held()[0]()
+		expectSaved(0, "app.log", 2)
+		r.intake.Held()[1]()
+		expectSaved(r.source.config.SaveInterval, "app.log", 4)
+		// The second position came too soon for Flume's file, and no news follows it.
+		time.Sleep(mirrorInterval)
+		synctest.Wait()
+		if got := r.content("flume.json"); !strings.Contains(got, `"pos":4`) {
+			t.Errorf("positionFile has %s", got)
+		}
+		time.Sleep(time.Hour)
+		r.rename("app.log", "app.log.1")
+		r.expect()
+		expectSaved(r.source.config.SaveInterval, "app.log.1", 4)
+	})
 }
