@@ -93,7 +93,35 @@ func parse(args []string) (*bench, error) {
 	case b.soakLength < shortestSoak:
 		return nil, fmt.Errorf("--soak must be at least %v", shortestSoak)
 	}
-	return b, errors.Join(oneOf("--jobs", b.jobs, all), oneOf("--contenders", b.contenders, contenders))
+	if err := errors.Join(oneOf("--jobs", b.jobs, all), oneOf("--contenders", b.contenders, contenders)); err != nil {
+		return nil, err
+	}
+	if !flags.Changed("jobs") {
+		b.jobs = slices.DeleteFunc(b.jobs, func(name string) bool { return !slices.ContainsFunc(needs(name), b.enters) })
+	}
+	return b, b.checkEntries()
+}
+
+// needs returns the contenders of which one must take part for a job or goal to be measured.
+func needs(name string) []string {
+	i := slices.IndexFunc(jobs, func(j job) bool { return j.name == name })
+	if i < 0 {
+		return []string{millrace}
+	}
+	return slices.DeleteFunc(slices.Clone(contenders), func(contender string) bool { return !jobs[i].admits(contender) })
+}
+
+// checkEntries refuses a run that would pass over one of its jobs in silence.
+func (b *bench) checkEntries() error {
+	if len(b.jobs) == 0 {
+		return errors.New("there is nothing to measure; name at least one of --jobs and one of --contenders")
+	}
+	for _, name := range b.jobs {
+		if !slices.ContainsFunc(needs(name), b.enters) {
+			return fmt.Errorf("%s would measure nothing; add %s to --contenders, or leave it out of --jobs", name, strings.Join(needs(name), " or "))
+		}
+	}
+	return nil
 }
 
 func oneOf(flag string, names, known []string) error {
@@ -141,6 +169,9 @@ func (b *bench) setUp(ctx context.Context) (err error) {
 	if _, err := os.Stat(rsyslogd); err != nil && b.enters(rsyslog) {
 		log.Printf("rsyslog is left out: %v", err)
 		b.contenders = slices.DeleteFunc(slices.Clone(b.contenders), func(name string) bool { return name == rsyslog })
+		if err := b.checkEntries(); err != nil {
+			return err
+		}
 	}
 	if b.enters(flume) {
 		if b.flume, err = flumeCommand(ctx); err != nil {
@@ -172,7 +203,7 @@ func (b *bench) measure(ctx context.Context) *results {
 		return err != nil
 	}
 	for _, j := range jobs {
-		if !wanted(j.name) || !slices.ContainsFunc(b.contenders, j.admits) {
+		if !wanted(j.name) {
 			continue
 		}
 		if result, err := b.race(ctx, j); !failed(j.name, err) {
@@ -180,7 +211,7 @@ func (b *bench) measure(ctx context.Context) *results {
 		}
 	}
 	for _, g := range goals {
-		if !wanted(g.name) || !b.enters(millrace) {
+		if !wanted(g.name) {
 			continue
 		}
 		log.Printf("%s", g.name)

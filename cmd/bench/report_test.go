@@ -108,3 +108,20 @@ func TestTheSoakRunsOnlyWhenNamed(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAJobThatIsNamedNeedsAContender(t *testing.T) {
+	for args, want := range map[string]string{
+		"--jobs idle --contenders flume":      "idle would measure nothing; add millrace to --contenders",
+		"--jobs pass,idle --contenders flume": "idle would measure nothing",
+		"--jobs grok --contenders copy":       "grok would measure nothing; add millrace or native or flume",
+		"--contenders=":                       "nothing to measure",
+		"--jobs=":                             "nothing to measure",
+	} {
+		if _, err := parse(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+	}
+	if b, err := parse([]string{"--contenders", "flume"}); err != nil || !slices.Contains(b.jobs, "pass") || slices.Contains(b.jobs, "idle") {
+		t.Errorf("with no jobs named: %v, %v", b, err)
+	}
+}
