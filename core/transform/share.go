@@ -17,8 +17,6 @@ const (
 	// maxWorkers bounds the instances, and so the memory, that one file or connection brings about.
 	maxWorkers      = 4
 	piecesPerWorker = 4
-	// asideCallSize keeps what a call reads and writes in the processor's cache.
-	asideCallSize = 32 << 10
 )
 
 // sharer lets idle processors take pieces of a batch, so that one busy file is not held to the
@@ -30,9 +28,9 @@ type sharer struct {
 	eventTime atomic.Int64
 }
 
-// Workers is how many processors may work on batches like this one. It is 1 if the chain
-// is empty or keeps state, or if the batch is very large.
-func (c *Chain) Workers(batch *event.Batch) int { return c.idleWorkers(batch, 0) }
+func (c *Chain) expectedTime(batch *event.Batch) time.Duration {
+	return time.Duration(c.eventTime.Load()) * time.Duration(batch.Len())
+}
 
 func (c *Chain) idleWorkers(batch *event.Batch, others int) int {
 	// All that comes out is held until the end, so the input is kept to what one call may get.
@@ -52,8 +50,7 @@ func (c *Chain) idleWorkers(batch *event.Batch, others int) int {
 // plan says into how many pieces a batch is cut, and how many goroutines work on them.
 func (c *Chain) plan(batch *event.Batch, others int) (pieces, workers int) {
 	workers = c.idleWorkers(batch, others)
-	expected := time.Duration(c.eventTime.Load()) * time.Duration(batch.Len())
-	pieces = max(1, min(int(expected/pieceTime), workers*piecesPerWorker, batch.Len()))
+	pieces = max(1, min(int(c.expectedTime(batch)/pieceTime), workers*piecesPerWorker, batch.Len()))
 	return pieces, min(workers, pieces)
 }
 
@@ -85,23 +82,6 @@ func (c *Chain) runShared(ctx context.Context, batch *event.Batch, output Output
 		p.putIn(&smallPieces)
 	}
 	return all.giveTo(ctx, output)
-}
-
-// RunAside is Run for one of several batches side by side, for which Workers is more than 1. It
-// uses the output only when all the work is done, so that may wait for its turn. Only a batch
-// that is alone gets help from idle processors.
-func (c *Chain) RunAside(ctx context.Context, batch *event.Batch, isAlone bool, output Output) error {
-	return c.timed(batch, func(others int, spent *atomic.Int64) error {
-		if pieces, workers := c.plan(batch, others); isAlone && workers > 1 {
-			return c.runShared(ctx, batch, output, pieces, workers, spent)
-		}
-		all, count := pieceFor(batch), batch.Size()/asideCallSize+1
-		defer all.putIn(&wholePieces)
-		for i, began := 0, time.Now(); i < count && all.err == nil; i++ {
-			all.err = route{c.steps, all, spent}.passPart(ctx, partOf(batch, i, count), began)
-		}
-		return all.giveTo(ctx, output)
-	})
 }
 
 // passPart gives the parts of a batch, together, only as much time at a stop as the whole would get.

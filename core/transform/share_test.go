@@ -69,6 +69,21 @@ func TestABatchThatRunsAsideGivesAtOnceWhatAWholeOneDoes(t *testing.T) {
 	}
 }
 
+func TestOnlyBatchesThatAreKnownToBeQuickRunSideBySide(t *testing.T) {
+	withProcessors(t, 2)
+	var batch event.Batch
+	for range 100 {
+		batch.Add(0, nil)
+	}
+	chain := newRig(t, toyLoader(true), "type = tag").chain
+	for eventTime, want := range map[time.Duration]int{0: 1, time.Microsecond: 2, maxAsideTime / 50: 1} {
+		chain.eventTime.Store(int64(eventTime))
+		if got := chain.Workers(&batch); got != want {
+			t.Errorf("%d workers at %v an event, want %d", got, eventTime, want)
+		}
+	}
+}
+
 type counted struct {
 	Output
 	passes int
@@ -118,7 +133,7 @@ func TestATransformThatNestsOneWithStateIsNotShared(t *testing.T) {
 			p.Services["inner"] = p.Nest(config.NewSection(new(config.Report), "tag", "tag", config.Position{}, nil))
 			return p.Services["inner"] != nil
 		}})
-		if got := newRig(t, loader, "type = outer").chain.Workers(new(event.Batch)); got != want {
+		if got := newRig(t, loader, "type = outer").chain.idleWorkers(new(event.Batch), 0); got != want {
 			t.Errorf("stateful = %v: %d workers, want %d", stateful, got, want)
 		}
 	}
