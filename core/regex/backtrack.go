@@ -60,8 +60,17 @@ func (m *Matcher) backtrack(start int) bool {
 				pos = -1
 			}
 		case opRun, opGreedyRun:
-			var lowest int
-			if lowest, pos = m.run(in, pos); in.op == opGreedyRun && pos > lowest {
+			// Most runs are some ASCII characters, and end before a poll is needed.
+			lowest, taken := pos+in.min, shortRun
+			if in.class.stops == nil || in.max != unbounded {
+				taken = in.class.countASCII(input[pos:], min(in.max, shortRun))
+			}
+			if end := pos + taken; taken == shortRun || taken < in.max && end < len(input) && input[end] >= utf8.RuneSelf {
+				lowest, pos = m.run(in, pos)
+			} else if m.fuel, pos = m.fuel-taken, end; pos < lowest {
+				pos = -1
+			}
+			if in.op == opGreedyRun && pos > lowest {
 				m.push(in, pos, lowest)
 			}
 			if pos >= 0 && in.next.op == opStretch && m.fuel >= 0 {
@@ -213,16 +222,6 @@ func (m *Matcher) advance(f *frame) bool {
 
 // run returns where the shortest and the longest run from pos end, or -1 twice.
 func (m *Matcher) run(in *instruction, pos int) (shortest, longest int) {
-	// Most runs are some ASCII characters, and end before a poll is needed.
-	if input := m.input; in.class.stops == nil || in.max != unbounded {
-		taken := in.class.countASCII(input[pos:], min(in.max, shortRun))
-		if end := pos + taken; taken == in.max || taken < shortRun && (end == len(input) || input[end] < utf8.RuneSelf) {
-			if m.fuel -= taken; taken < in.min {
-				return -1, -1
-			}
-			return pos + in.min, end
-		}
-	}
 	switch in.min {
 	case 0:
 	case 1:
