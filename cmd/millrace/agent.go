@@ -49,7 +49,7 @@ func agentCommand() *cobra.Command {
 }
 
 func (f *agentFlags) run() error {
-	releaseProgramPages() // What the libraries have touched does not add to the peak of loading.
+	go releaseProgramPages() // What the libraries have touched does not add to the peak of loading.
 	page, pageErr := pageAddress(f.http)
 	monitoring, monitoringErr := monitoringAddress(f.properties())
 	if err := errors.Join(pageErr, monitoringErr); err != nil {

@@ -83,16 +83,20 @@ func completeEntry(folder string, metered []byte) error {
 // loadEntry fails if any part of the entry is damaged. A changed outline finds no machine code.
 // wazero's own checksum leaves out where each function begins.
 func loadEntry(folder string) (*Module, error) {
-	if !canForbidCompiling() {
-		return nil, errNoMachineCode
-	}
 	code, err := codeFileIn(folder)
 	if err != nil {
 		return nil, err
 	}
-	got, codeErr := checksumOf(code)
+	var got []byte
+	var codeErr error
+	var summing sync.WaitGroup
+	summing.Go(func() { got, codeErr = checksumOf(code) })
 	want, checksumErr := os.ReadFile(filepath.Join(folder, checksumFile))
 	outline, outlineErr := os.ReadFile(filepath.Join(folder, outlineFile))
+	canForbid := canForbidCompiling()
+	if summing.Wait(); !canForbid {
+		return nil, errNoMachineCode
+	}
 	if err := errors.Join(codeErr, checksumErr, outlineErr); err != nil {
 		return nil, err
 	}

@@ -185,12 +185,14 @@ type saver struct {
 // startSaving returns a function that saves for the last time, and reports the outcome.
 func (l *ledger) startSaving() (stop func() error) {
 	s := &saver{ledger: l}
-	// Where skipToEnd began must be known before anything is sent.
-	l.setup.Health.Report("saving positions", s.save(false))
+	if l.config.SkipToEnd { // Where it began must be known before anything is sent.
+		l.setup.Health.Report("saving positions", s.save(false))
+	}
+	l.announce()
 	interval := max(l.config.SaveInterval, minSaveInterval)
 	stopping, stopped := make(chan struct{}), make(chan error)
 	go func() {
-		for pause := interval; s.awaitTurn(pause, stopping); {
+		for pause := time.Duration(0); s.awaitTurn(pause, stopping); {
 			began := time.Now()
 			l.setup.Health.Report("saving positions", s.save(false))
 			pause = max(interval, min(savingShare*time.Since(began), mirrorInterval))
