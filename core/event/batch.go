@@ -29,11 +29,14 @@ func NewBatch() *Batch { return pool.Get().(*Batch) }
 
 // Release gives the batch back to the pool. It must not be used afterwards.
 func (b *Batch) Release() {
-	if cap(b.data) <= maxPooledSize {
+	if b.IsWorthKeeping() {
 		b.Reset()
 		pool.Put(b)
 	}
 }
+
+// IsWorthKeeping reports whether the buffer is small enough for a pool.
+func (b *Batch) IsWorthKeeping() bool { return cap(b.data) <= maxPooledSize }
 
 // Len is the number of events.
 func (b *Batch) Len() int { return len(b.starts) }

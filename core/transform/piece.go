@@ -26,7 +26,7 @@ func pieceFor(batch *event.Batch) *piece {
 }
 
 func (p *piece) putIn(list *spare.List[piece]) {
-	if cap(p.passed.Bytes()) <= maxPooledResult {
+	if p.passed.IsWorthKeeping() {
 		p.passed.Reset()
 		p.failures, p.err = nil, nil
 		list.Put(p)

@@ -14,8 +14,6 @@ const (
 	// maxEventSize leaves the largest body room for headers.
 	maxEventSize   = event.MaxFromFile + 1<<20
 	maxMessageSize = 2 << 10
-	// maxPooledResult keeps a buffer that one huge event has swollen out of the pool.
-	maxPooledResult = 8 << 20
 	// A field or a failure costs the host far more than the few bytes that it costs a guest.
 	maxFields       = 100_000
 	failureOverhead = 256
@@ -59,7 +57,7 @@ func newResult(s *step) *result {
 }
 
 func (r *result) release() {
-	if cap(r.passed.Bytes()) <= maxPooledResult {
+	if r.passed.IsWorthKeeping() {
 		r.passed.Reset()
 		*r = result{passed: r.passed, filtered: r.filtered[:0], patcher: r.patcher}
 		results.Put(r)

@@ -60,12 +60,11 @@ type Fields []byte
 
 // Next splits off the first field. The run must not be empty.
 func (f Fields) Next() (Field, Fields) {
-	nameEnd := FieldHeaderSize + int(binary.LittleEndian.Uint32(f[1:]))
-	end := nameEnd + int(binary.LittleEndian.Uint32(f[5:]))
-	return Field{Type(f[0]), f[FieldHeaderSize:nameEnd:nameEnd], f[nameEnd:end:end]}, f[end:]
+	name, value, rest := f.NextPair()
+	return Field{Type(f[0]), name, value}, rest
 }
 
-// NextPair is Next without the type. It is several times faster, since a whole Field does not stay in registers.
+// NextPair is Next without the type. It is faster, since a whole Field does not stay in registers.
 func (f Fields) NextPair() (name, value []byte, rest Fields) {
 	sizes := binary.LittleEndian.Uint64(f[1:])
 	nameEnd := FieldHeaderSize + int(uint32(sizes))

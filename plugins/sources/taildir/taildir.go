@@ -114,9 +114,11 @@ func (s *source) Run(ctx context.Context, intake component.Intake) error {
 		if err != nil {
 			return nil
 		}
-		due := beat.After(s.pause(cost * idleShare))
+		var due <-chan time.Time
 		if gained {
 			due = time.After(s.pause(cost*busyShare) - time.Since(looked))
+		} else {
+			due = beat.After(s.pause(cost * idleShare))
 		}
 		select {
 		case <-ctx.Done():
